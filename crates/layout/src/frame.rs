@@ -1,0 +1,79 @@
+//! Frames (JVMS 2.6). All kinds share the thread's one stack, chained by frame pointers.
+//!
+//! ```text
+//!             interpreted or native      adapter              compiled, or a stub
+//!             local 0
+//!             ...
+//!   fp + 8    local n-1                  return address       return address
+//!   fp        caller's fp                caller's fp          caller's fp
+//!   fp - 8    method, extent             0, extent            spill slots, described
+//!   fp - 16   pc, depth                  pc, depth            by the compiler's tables
+//!   fp - 24   operand stack slot 0       argument slot 0
+//!             ...                        ...
+//! ```
+//!
+//! The top of a caller's operand stack becomes the first locals of an interpreted callee, so the caller of an
+//! interpreted frame is always interpreted or an adapter. An adapter stands in for a compiled or Rust caller. Below
+//! any other frame, the return address tells the caller's kind.
+//!
+//! # Invariants
+//!
+//! - **The chain is the only pointer into the stack**, so a continuation moves frames by copying and relinking them.
+//! - **No Rust frame lies between Java frames**, except above an entry frame, where unwinding stops.
+
+pub const SLOT_BYTES: usize = 8;
+
+/// The fixed words of an interpreted, native or adapter frame. `caller` is at the frame pointer.
+#[repr(C)]
+pub struct FrameHeader {
+    /// The address of the current decoded instruction, saved whenever control leaves the frame.
+    pub pc: u32,
+    /// The bytes from the frame pointer down to the top slot of the operand stack, saved with `pc`. During a call it
+    /// leaves out the arguments, which belong to the callee.
+    pub depth: u32,
+    /// The method's address; zero in an adapter.
+    pub method: u32,
+    /// The bytes from the frame pointer down to the end of the fullest operand stack.
+    pub extent: u32,
+    pub caller: usize,
+}
+
+/// The bytes of a [`FrameHeader`] below the frame pointer, and so the `depth` of an empty operand stack.
+pub const HEADER_BYTES: usize = std::mem::offset_of!(FrameHeader, caller);
+
+/// The offset from the frame pointer of local variable `index` in a frame with `locals` of them.
+pub const fn local_offset(locals: usize, index: usize) -> usize {
+    (locals - index) * SLOT_BYTES
+}
+
+/// Where a stack walk starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Anchor {
+    /// The thread has no Java frame.
+    Empty,
+    /// The frame pointer of a stub that Java code called: it points at the caller's frame pointer and the return
+    /// address. Machine code stores it as it is.
+    Stub(usize),
+    /// The frame pointer of an interpreted, native or adapter frame.
+    Interpreted(usize),
+}
+
+impl Anchor {
+    const INTERPRETED: usize = 1;
+
+    pub const fn to_word(self) -> usize {
+        match self {
+            Anchor::Empty => 0,
+            Anchor::Stub(fp) => fp,
+            Anchor::Interpreted(fp) => fp + Self::INTERPRETED,
+        }
+    }
+
+    pub const fn from_word(word: usize) -> Anchor {
+        match word {
+            0 => Anchor::Empty,
+            _ if word & Self::INTERPRETED != 0 => Anchor::Interpreted(word - Self::INTERPRETED),
+            _ => Anchor::Stub(word),
+        }
+    }
+}

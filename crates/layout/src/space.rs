@@ -1,0 +1,32 @@
+//! The fixed map of the low 32 GB of the address space.
+//!
+//! ```text
+//! 0x4800_0000  metaspace   classes, methods, decoded bytecode, primitive class variables
+//! 0x6800_0000  code        compiled methods
+//! 0x7800_0000  roots       32-bit reference slots that never move
+//! 0x7c00_0000  cards       one byte for each 512 bytes of the whole map
+//! 0x8000_0000  heap        up to 0x8_0000_0000
+//! ```
+//!
+//! Everything but the heap lies under 2 GB, so an instruction names it with a 32-bit immediate. The heap ends at
+//! 32 GB, so a reference decodes with one shift and needs no base register. The map starts above the highest
+//! program break that Linux gives an executable linked at a fixed address.
+
+use std::ops::Range;
+
+pub const METASPACE: Range<usize> = 0x4800_0000..0x6800_0000;
+pub const CODE: Range<usize> = METASPACE.end..0x7800_0000;
+pub const ROOTS: Range<usize> = CODE.end..0x7c00_0000;
+pub const CARDS: Range<usize> = ROOTS.end..0x8000_0000;
+pub const HEAP: Range<usize> = CARDS.end..1 << 35;
+
+pub const CARD_SHIFT: u32 = 9;
+pub const CLEAN_CARD: u8 = 0;
+pub const DIRTY_CARD: u8 = 1;
+
+/// The card to dirty after storing a reference at `slot`, which is in the heap or among the roots.
+pub const fn card_of(slot: usize) -> usize {
+    CARDS.start + (slot >> CARD_SHIFT)
+}
+
+const _: () = assert!(card_of(HEAP.end) == CARDS.end);

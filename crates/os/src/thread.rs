@@ -1,0 +1,45 @@
+//! Facts about the calling thread.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::ptr;
+use std::time::Duration;
+
+/// The usable part of this thread's stack, without its guard pages.
+///
+/// On the process's first thread the C library finds this by parsing `/proc/self/maps`; on others it is cheap.
+pub fn current_stack() -> Range<usize> {
+    let mut attributes = MaybeUninit::uninit();
+    let (mut start, mut bytes) = (ptr::null_mut(), 0);
+    // SAFETY: the attributes are used only after pthread_getattr_np has initialised them.
+    unsafe {
+        let status = libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr());
+        assert_eq!(status, 0, "the C library cannot find this thread's stack");
+        libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut bytes);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+    }
+    start as usize..start as usize + bytes
+}
+
+/// The processor time this thread has used, in user and kernel mode.
+pub fn thread_cpu_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is valid to write.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stack_holds_local_variables_and_has_the_size_asked_for() {
+        let check = || {
+            let stack = current_stack();
+            assert!(stack.contains(&(&raw const stack as usize)));
+            assert!((1 << 20..2 << 20).contains(&stack.len()));
+        };
+        std::thread::Builder::new().stack_size(1 << 20).spawn(check).unwrap().join().unwrap();
+    }
+}

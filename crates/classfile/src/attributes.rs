@@ -1,0 +1,219 @@
+//! Attribute tables (JVMS 4.7) and typed views of the attributes of classes and members.
+
+use crate::reader::{Reader, Table};
+use crate::{AccessFlags, ClassFile, Constant, ConstantPool, FormatError, Indices, Member, NameAndType, Utf8};
+
+/// An attribute, undecoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attribute<'a> {
+    pub name: Utf8<'a>,
+    pub data: &'a [u8],
+}
+
+#[inline]
+pub(crate) fn read_attribute<'a>(
+    reader: &mut Reader<'a>,
+    pool: &ConstantPool<'a>,
+) -> Result<Attribute<'a>, FormatError> {
+    let (name_index, length) = (reader.u16()?, reader.u32()?);
+    let name = pool.utf8(name_index).ok_or(FormatError::PoolIndex(name_index))?;
+    Ok(Attribute { name, data: reader.take(length as usize)? })
+}
+
+pub(crate) fn skip_attributes<'a>(reader: &mut Reader<'a>, pool: &ConstantPool<'a>) -> Result<(), FormatError> {
+    (0..reader.u16()?).try_for_each(|_| read_attribute(reader, pool).map(drop))
+}
+
+/// The attributes of a class, field, method, method body or record component.
+#[derive(Clone)]
+pub struct Attributes<'c, 'a> {
+    pub(crate) pool: &'c ConstantPool<'a>,
+    remaining: u16,
+    reader: Reader<'a>,
+}
+
+impl<'a> Iterator for Attributes<'_, 'a> {
+    type Item = Attribute<'a>;
+
+    fn next(&mut self) -> Option<Attribute<'a>> {
+        self.remaining = self.remaining.checked_sub(1)?;
+        read_attribute(&mut self.reader, self.pool).ok()
+    }
+}
+
+impl<'c, 'a> Attributes<'c, 'a> {
+    pub(crate) fn new(pool: &'c ConstantPool<'a>, mut reader: Reader<'a>) -> Self {
+        Self { pool, remaining: reader.u16().unwrap_or(0), reader }
+    }
+
+    /// The contents of the first attribute called `name`.
+    pub fn get(&self, name: &str) -> Option<&'a [u8]> {
+        self.clone().find(|attribute| attribute.name == name).map(|attribute| attribute.data)
+    }
+
+    /// The generic signature.
+    pub fn signature(&self) -> Option<Utf8<'a>> {
+        self.pool.utf8(self.index("Signature")?)
+    }
+
+    pub(crate) fn open(&self, name: &str) -> Option<Reader<'a>> {
+        self.get(name).map(Reader)
+    }
+
+    fn index(&self, name: &str) -> Option<u16> {
+        self.open(name)?.u16().ok()
+    }
+
+    fn indices(&self, name: &str) -> Option<Indices<'a>> {
+        self.open(name)?.table().ok().map(Indices)
+    }
+
+    /// The rows of all the tables called `name`.
+    pub(crate) fn rows<const N: usize>(self, name: &'static str) -> impl Iterator<Item = [u16; N]> + use<'c, 'a, N> {
+        self.filter(move |attribute| attribute.name == name)
+            .flat_map(|attribute| Reader(attribute.data).table().unwrap_or_default())
+    }
+
+    /// The items of an attribute that holds a count and then that many items of varying length.
+    pub(crate) fn items<T, F>(&self, name: &str, mut read: F) -> Option<impl Iterator<Item = T> + use<'a, T, F>>
+    where
+        F: FnMut(&mut Reader<'a>) -> Option<T>,
+    {
+        let mut reader = self.open(name)?;
+        Some((0..reader.u16().ok()?).map_while(move |_| read(&mut reader)))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct BootstrapMethod<'a> {
+    /// The index of a `MethodHandle` entry.
+    pub method_handle: u16,
+    pub arguments: Indices<'a>,
+}
+
+/// A row of the `InnerClasses` attribute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InnerClass<'a> {
+    /// The index of a `Class` entry.
+    pub inner_class: u16,
+    /// The `Class` entry of the class that it is a member of, or 0.
+    pub outer_class: u16,
+    /// The simple name, unless the class is anonymous.
+    pub name: Option<Utf8<'a>>,
+    pub flags: AccessFlags,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EnclosingMethod<'a> {
+    pub class_index: u16,
+    /// Absent for a class declared in an initialiser.
+    pub method: Option<NameAndType<'a>>,
+}
+
+#[derive(Clone)]
+pub struct RecordComponent<'c, 'a> {
+    pub name: Utf8<'a>,
+    pub descriptor: Utf8<'a>,
+    pub attributes: Attributes<'c, 'a>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MethodParameter<'a> {
+    /// The index of a `Utf8` entry, or 0. Reflection reports any other value as malformed.
+    pub name_index: u16,
+    pub name: Option<Utf8<'a>>,
+    pub flags: AccessFlags,
+}
+
+impl<'a> ClassFile<'a> {
+    pub fn source_file(&self) -> Option<Utf8<'a>> {
+        self.pool.utf8(self.attributes().index("SourceFile")?)
+    }
+
+    pub fn bootstrap_methods(&self) -> impl Iterator<Item = BootstrapMethod<'a>> + use<'a> {
+        let read = |reader: &mut Reader<'a>| {
+            Some(BootstrapMethod { method_handle: reader.u16().ok()?, arguments: Indices(reader.table().ok()?) })
+        };
+        self.attributes().items("BootstrapMethods", read).into_iter().flatten()
+    }
+
+    pub fn bootstrap_method(&self, index: u16) -> Option<BootstrapMethod<'a>> {
+        self.bootstrap_methods().nth(index.into())
+    }
+
+    pub fn inner_classes(&self) -> impl Iterator<Item = InnerClass<'a>> {
+        self.attributes().rows("InnerClasses").map(|[inner_class, outer_class, name, flags]| InnerClass {
+            inner_class,
+            outer_class,
+            name: self.pool.utf8(name),
+            flags: AccessFlags::from_bits_retain(flags),
+        })
+    }
+
+    pub fn enclosing_method(&self) -> Option<EnclosingMethod<'a>> {
+        let mut reader = self.attributes_since(49)?.open("EnclosingMethod")?;
+        Some(EnclosingMethod { class_index: reader.u16().ok()?, method: self.pool.name_and_type(reader.u16().ok()?) })
+    }
+
+    /// The `Class` entry of the nest host that this class claims.
+    pub fn nest_host(&self) -> Option<u16> {
+        self.attributes_since(55)?.index("NestHost")
+    }
+
+    /// The `Class` entries of the other members of the nest that this class hosts.
+    pub fn nest_members(&self) -> Indices<'a> {
+        self.attributes_since(55).and_then(|attributes| attributes.indices("NestMembers")).unwrap_or_default()
+    }
+
+    /// The `Class` entries of the permitted subclasses, if this class is sealed.
+    pub fn permitted_subclasses(&self) -> Option<Indices<'a>> {
+        self.attributes_since(61)?.indices("PermittedSubclasses")
+    }
+
+    /// The components, if this class has a `Record` attribute.
+    pub fn record_components(&self) -> Option<impl Iterator<Item = RecordComponent<'_, 'a>>> {
+        self.attributes_since(60)?.items("Record", |reader| {
+            let (name, descriptor) = (self.pool.utf8(reader.u16().ok()?)?, self.pool.utf8(reader.u16().ok()?)?);
+            let attributes = Attributes::new(&self.pool, *reader);
+            skip_attributes(reader, &self.pool).ok()?;
+            Some(RecordComponent { name, descriptor, attributes })
+        })
+    }
+
+    /// An attribute means nothing in a class file older than itself (JVMS 4.7).
+    fn attributes_since(&self, major_version: u16) -> Option<Attributes<'_, 'a>> {
+        (self.major_version >= major_version).then(|| self.attributes())
+    }
+}
+
+impl Member {
+    /// The index of a static field's initial value.
+    pub fn constant_value_index(&self, class: &ClassFile<'_>) -> Option<u16> {
+        if self.flags.is_static() { self.attributes(class).index("ConstantValue") } else { None }
+    }
+
+    /// A static field's initial value.
+    pub fn constant_value<'a>(&self, class: &ClassFile<'a>) -> Option<Constant<'a>> {
+        class.pool.get(self.constant_value_index(class)?)
+    }
+
+    /// The `Class` entries of a method's `throws` clause.
+    pub fn exceptions<'a>(&self, class: &ClassFile<'a>) -> Indices<'a> {
+        self.attributes(class).indices("Exceptions").unwrap_or_default()
+    }
+
+    /// The rows of a method's `MethodParameters` attribute, if it has one.
+    pub fn parameters<'c, 'a>(
+        &self,
+        class: &'c ClassFile<'a>,
+    ) -> Option<impl ExactSizeIterator<Item = MethodParameter<'a>> + use<'c, 'a>> {
+        let mut reader = self.attributes(class).open("MethodParameters")?;
+        let count = reader.u8().ok()?;
+        let rows: Table<'a, 2> = reader.rows(count.into()).ok()?;
+        Some(rows.map(|[name_index, flags]| MethodParameter {
+            name_index,
+            name: class.pool.utf8(name_index),
+            flags: AccessFlags::from_bits_retain(flags),
+        }))
+    }
+}

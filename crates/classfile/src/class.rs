@@ -1,0 +1,186 @@
+//! The `ClassFile` structure (JVMS 4.1) and its fields and methods (JVMS 4.5, 4.6).
+
+use crate::attributes::{read_attribute, skip_attributes};
+use crate::reader::Reader;
+use crate::{AccessFlags, Attributes, Code, ConstantPool, FormatError, Indices, Utf8};
+
+const MAGIC: u32 = 0xcafe_babe;
+
+/// A parsed class file: two tables of offsets into its bytes.
+#[derive(Clone)]
+pub struct ClassFile<'a> {
+    pub minor_version: u16,
+    pub major_version: u16,
+    pub pool: ConstantPool<'a>,
+    pub flags: AccessFlags,
+    /// The index of this class's own `Class` entry.
+    pub this_class: u16,
+    /// The index of the superclass's `Class` entry, or 0.
+    pub super_class: u16,
+    interfaces: u32,
+    fields: Box<[Member]>,
+    methods: Box<[Member]>,
+    attributes: u32,
+}
+
+/// A field or method. Its accessors take the class file that it came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Member {
+    pub flags: AccessFlags,
+    pub name_index: u16,
+    pub descriptor_index: u16,
+    attributes: u32,
+    /// Where the contents of the `Code` attribute are, or 0.
+    code: u32,
+}
+
+impl<'a> ClassFile<'a> {
+    /// Parses a class file of any version. Which versions to accept is for the caller to say.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, FormatError> {
+        if u32::try_from(bytes.len()).is_err() {
+            return Err(FormatError::ExtraBytes);
+        }
+        let reader = &mut Reader(bytes);
+        let (magic, minor_version, major_version) = (reader.u32()?, reader.u16()?, reader.u16()?);
+        if magic != MAGIC {
+            return Err(FormatError::Magic(magic));
+        }
+        let pool = ConstantPool::parse(bytes, reader, major_version)?;
+        let flags = AccessFlags::from_bits_retain(reader.u16()?);
+        let (this_class, super_class) = (reader.u16()?, reader.u16()?);
+        let name = pool.class_name(this_class).ok_or(FormatError::ThisClass(this_class))?;
+        let is_root = name == "java/lang/Object" || flags.contains(AccessFlags::MODULE);
+        if pool.class_name(super_class).is_none() && !(is_root && super_class == 0) {
+            return Err(FormatError::SuperClass(super_class));
+        }
+        let interfaces = reader.offset_in(bytes);
+        if let Some(index) = Indices(reader.table()?).find(|&index| pool.class_name(index).is_none()) {
+            return Err(FormatError::Interface(index));
+        }
+        let fields = parse_list(reader, |reader| Member::parse_field(reader, &pool))?;
+        let methods = parse_list(reader, |reader| Member::parse_method(reader, &pool))?;
+        let attributes = reader.offset_in(bytes);
+        skip_attributes(reader, &pool)?;
+        if !reader.0.is_empty() {
+            return Err(FormatError::ExtraBytes);
+        }
+        Ok(Self {
+            minor_version,
+            major_version,
+            pool,
+            flags,
+            this_class,
+            super_class,
+            interfaces,
+            fields,
+            methods,
+            attributes,
+        })
+    }
+
+    pub fn bytes(&self) -> &'a [u8] {
+        self.pool.bytes
+    }
+
+    /// The binary name in internal form, such as `java/lang/String`.
+    pub fn name(&self) -> Utf8<'a> {
+        self.pool.class_name(self.this_class).unwrap_or_default()
+    }
+
+    pub fn super_name(&self) -> Option<Utf8<'a>> {
+        self.pool.class_name(self.super_class)
+    }
+
+    /// The `Class` entries of the direct superinterfaces.
+    pub fn interfaces(&self) -> Indices<'a> {
+        Indices(Reader::at(self.bytes(), self.interfaces).table().unwrap_or_default())
+    }
+
+    pub fn interface_names(&self) -> impl ExactSizeIterator<Item = Utf8<'a>> {
+        self.interfaces().map(|index| self.pool.class_name(index).unwrap_or_default())
+    }
+
+    #[inline]
+    pub fn fields(&self) -> &[Member] {
+        &self.fields
+    }
+
+    #[inline]
+    pub fn methods(&self) -> &[Member] {
+        &self.methods
+    }
+
+    pub fn attributes(&self) -> Attributes<'_, 'a> {
+        Attributes::new(&self.pool, Reader::at(self.bytes(), self.attributes))
+    }
+}
+
+fn parse_list<'a>(
+    reader: &mut Reader<'a>,
+    parse: impl Fn(&mut Reader<'a>) -> Result<Member, FormatError>,
+) -> Result<Box<[Member]>, FormatError> {
+    let count = reader.u16()?;
+    let mut members = Vec::with_capacity(count.into());
+    for _ in 0..count {
+        members.push(parse(reader)?);
+    }
+    Ok(members.into())
+}
+
+impl Member {
+    fn parse_header(reader: &mut Reader<'_>, pool: &ConstantPool<'_>) -> Result<Self, FormatError> {
+        let flags = AccessFlags::from_bits_retain(reader.u16()?);
+        let (name_index, descriptor_index) = (reader.u16()?, reader.u16()?);
+        for index in [name_index, descriptor_index] {
+            pool.utf8(index).ok_or(FormatError::PoolIndex(index))?;
+        }
+        Ok(Self { flags, name_index, descriptor_index, attributes: reader.offset_in(pool.bytes), code: 0 })
+    }
+
+    fn parse_field<'a>(reader: &mut Reader<'a>, pool: &ConstantPool<'a>) -> Result<Self, FormatError> {
+        let field = Self::parse_header(reader, pool)?;
+        skip_attributes(reader, pool)?;
+        Ok(field)
+    }
+
+    fn parse_method<'a>(reader: &mut Reader<'a>, pool: &ConstantPool<'a>) -> Result<Self, FormatError> {
+        let mut method = Self::parse_header(reader, pool)?;
+        for _ in 0..reader.u16()? {
+            let attribute = read_attribute(reader, pool)?;
+            if attribute.name == "Code" {
+                if method.code != 0 {
+                    return Err(FormatError::MultipleCode);
+                }
+                Code::check(attribute.data, pool)?;
+                method.code = reader.offset_in(pool.bytes) - attribute.data.len() as u32;
+            }
+        }
+        // A class initialiser's other flags are ignored (JVMS 4.6).
+        let is_bodiless = method.flags.intersects(AccessFlags::NATIVE | AccessFlags::ABSTRACT)
+            && pool.utf8(method.name_index) != Some("<clinit>".into());
+        match (is_bodiless, method.code) {
+            (false, 0) => Err(FormatError::AbsentCode),
+            (true, 1..) => Err(FormatError::UnexpectedCode),
+            _ => Ok(method),
+        }
+    }
+
+    #[inline]
+    pub fn name<'a>(&self, class: &ClassFile<'a>) -> Utf8<'a> {
+        class.pool.utf8(self.name_index).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn descriptor<'a>(&self, class: &ClassFile<'a>) -> Utf8<'a> {
+        class.pool.utf8(self.descriptor_index).unwrap_or_default()
+    }
+
+    pub fn attributes<'c, 'a>(&self, class: &'c ClassFile<'a>) -> Attributes<'c, 'a> {
+        Attributes::new(&class.pool, Reader::at(class.bytes(), self.attributes))
+    }
+
+    /// The body of a method that is neither native nor abstract.
+    pub fn code<'a>(&self, class: &ClassFile<'a>) -> Option<Code<'a>> {
+        if self.code == 0 { None } else { Code::read(Reader::at(class.bytes(), self.code)).ok() }
+    }
+}

@@ -46,6 +46,22 @@ pub const fn local_offset(locals: usize, index: usize) -> usize {
     (locals - index) * SLOT_BYTES
 }
 
+/// The size of a decoded instruction. A method's lie in one array, with their [`Note`]s in reverse just below it.
+pub const INSTRUCTION_BYTES: usize = 16;
+
+/// What is rarely needed of a decoded instruction.
+#[repr(C)]
+pub struct Note {
+    pub bci: u16,
+    /// The interpreter's own.
+    pub flags: std::sync::atomic::AtomicU16,
+}
+
+/// The address of the note for the instruction at `pc`, in the array that starts at `code`.
+pub const fn note_address(code: u32, pc: u32) -> u32 {
+    code - ((pc - code) / INSTRUCTION_BYTES as u32 + 1) * size_of::<Note>() as u32
+}
+
 /// Where a stack walk starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Anchor {

@@ -1,0 +1,265 @@
+//! Building a class from its class file (JVMS 5.3.5) and preparing it (JVMS 5.4.2); array and primitive classes.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize, Ordering};
+
+use siphon_classfile::{AccessFlags, BasicType, ClassFile, FieldType, MethodDescriptor, Utf8};
+use siphon_layout::class::{ClassHeader, ClassState, DISPLAY_DEPTH, Shape, reference_offset, vtable_offset};
+use siphon_layout::object::{ALIGNMENT, HEADER_BYTES, REFERENCE_BYTES};
+
+use crate::class::{Origin, array_flags};
+use crate::interface_table::InterfaceTable;
+use crate::method::key_of;
+use crate::{Class, Field, InjectedField, Method, MethodArea, Module, Resolved, field, metaspace, vtable};
+
+const MAX_ARGUMENT_SLOTS: usize = 255;
+
+/// A parsed class file whose supertypes have been loaded and checked.
+pub struct Derivation<'a> {
+    pub file: ClassFile<'static>,
+    pub module: &'static Module,
+    pub superclass: Option<&'static Class>,
+    pub interfaces: &'a [&'static Class],
+    pub injected_fields: &'static [InjectedField],
+    pub hidden: bool,
+    /// Heed the JDK's internal annotations, whatever the loader.
+    pub trusted: bool,
+}
+
+impl MethodArea {
+    /// A new class that nothing refers to yet, or else the message of a `ClassFormatError`.
+    pub fn derive(&self, derivation: Derivation<'_>) -> Result<&'static Class, String> {
+        let Derivation { file, module, superclass, interfaces, injected_fields, hidden, trusted } = derivation;
+        let methods = metaspace::store_all(self.methods_of(&file)?);
+        let fields = metaspace::store_all(self.fields_of(&file, injected_fields)?);
+        let vtable = vtable::build(&file, module.loader(), superclass, methods);
+        let fields_end = field::pack(fields, superclass.map_or(HEADER_BYTES as u32, |class| class.fields_end));
+
+        let address = Class::allocate(&vtable);
+        methods.iter_mut().for_each(|method| method.class = address);
+        fields.iter_mut().for_each(|field| field.class = address);
+        let name = match file.name() {
+            name if hidden => keep([name.0, format!("+{address:#018x}").as_bytes()].concat()),
+            name => name,
+        };
+        let flags = if file.flags.is_interface() { file.flags | AccessFlags::ABSTRACT } else { file.flags };
+        let mut class = self.outline(name, flags, module, superclass, interfaces);
+
+        let header = &mut class.header;
+        header.instance_bytes = fields_end.next_multiple_of(ALIGNMENT as u32);
+        describe_references(header, superclass, fields);
+        header.shape = reference_shape(name).or(superclass.map(|class| class.header.shape)).unwrap_or(Shape::Instance);
+        let depth = superclass.map_or(0, |superclass| superclass.ancestry().count());
+        if depth < DISPLAY_DEPTH && !flags.is_interface() {
+            header.depth = depth as u8;
+            header.display[depth] = address;
+        }
+
+        class.has_finalizer = finalizes(&file).unwrap_or(superclass.is_some_and(Class::has_finalizer));
+        class.resolved = zeroed_words(file.pool.count().into());
+        class.trusted |= trusted;
+        (class.fields, class.methods, class.fields_end, class.hidden) = (fields, methods, fields_end, hidden);
+        let this_class = file.this_class;
+        class.origin = Origin::File(file);
+        // SAFETY: the address was allocated for this table.
+        let class = unsafe { place(class, address, &vtable) };
+        class.settle(this_class, Resolved::Class(class));
+        Ok(class)
+    }
+
+    /// A new class of arrays of `component`, which is not `void`. Publish it with [`MethodArea::adopt_array`].
+    pub fn derive_array(
+        &self,
+        component: &'static Class,
+        object: &'static Class,
+        interfaces: &[&'static Class],
+    ) -> &'static Class {
+        let name = keep([b"[", &component.descriptor()[..]].concat());
+        let ty = component.basic_type();
+        let mut class = self.outline(name, array_flags(component.flags), component.module, Some(object), interfaces);
+        class.header.shape = if component.is_primitive() { Shape::PrimitiveArray } else { Shape::ReferenceArray };
+        class.header.element_shift = ty.size().ilog2() as u8;
+        class.header.component = component.address();
+        class.element_type = Some(ty);
+        let vtable: Vec<u32> = object.vtable().map(Method::address).collect();
+        // SAFETY: the address was allocated for this table.
+        let class = unsafe { place(class, Class::allocate(&vtable), &vtable) };
+        class.set_state(ClassState::Initialized);
+        class
+    }
+
+    /// Makes `array` the array class of its component unless another thread was first, and returns the one that stands.
+    pub fn adopt_array(&self, array: &'static Class) -> &'static Class {
+        let component = array.component().expect("an array class has a component");
+        if component
+            .header
+            .array_class
+            .compare_exchange(0, array.address(), Ordering::AcqRel, Ordering::Acquire)
+            .is_ok()
+        {
+            self.record(array);
+        }
+        component.array_class().unwrap_or(array)
+    }
+
+    pub(crate) fn derive_primitive(&self, ty: BasicType) -> &'static Class {
+        let mut class =
+            self.outline(ty.java_name().into(), array_flags(AccessFlags::PUBLIC), self.java_base, None, &[]);
+        class.origin = Origin::Primitive(ty);
+        class.set_state(ClassState::Initialized);
+        metaspace::store(class)
+    }
+
+    /// A class with its place among the types, and no members.
+    fn outline(
+        &self,
+        name: Utf8<'static>,
+        flags: AccessFlags,
+        module: &'static Module,
+        superclass: Option<&'static Class>,
+        interfaces: &[&'static Class],
+    ) -> Class {
+        let mut all_interfaces = superclass.map_or(&[][..], Class::all_interfaces).to_vec();
+        for &interface in interfaces.iter().flat_map(|direct| [direct].into_iter().chain(direct.all_interfaces())) {
+            if !all_interfaces.contains(&interface) {
+                all_interfaces.push(interface);
+            }
+        }
+        let table = InterfaceTable::build(&all_interfaces, !flags.is_abstract());
+        Class {
+            header: ClassHeader {
+                instance_bytes: 0,
+                shape: Shape::Instance,
+                element_shift: 0,
+                depth: DISPLAY_DEPTH as u8,
+                state: AtomicU8::new(ClassState::Loaded as u8),
+                reference_bits: 0,
+                far_references: &[],
+                display: superclass.map(|class| class.header.display).unwrap_or_default(),
+                interface_multiplier: table.multiplier,
+                interface_shift: table.shift,
+                interface_table: table.entries,
+                component: 0,
+                mirror_slot: self.heap.new_root().address(),
+                array_class: AtomicU32::new(0),
+            },
+            flags,
+            element_type: None,
+            hidden: false,
+            trusted: module.loader().is_trusted(),
+            has_finalizer: false,
+            vtable_length: 0,
+            fields_end: 0,
+            concrete_subtypes: AtomicU32::new(0),
+            name,
+            origin: Origin::Array,
+            module,
+            superclass,
+            interfaces: metaspace::store_all(interfaces.iter().copied()),
+            all_interfaces: metaspace::store_all(all_interfaces),
+            fields: &[],
+            methods: &[],
+            resolved: &[],
+            nest_host: OnceLock::new(),
+            initializer: AtomicUsize::new(0),
+            initialization_error: OnceLock::new(),
+        }
+    }
+
+    fn methods_of(&self, file: &ClassFile<'static>) -> Result<Vec<Method>, String> {
+        let mut methods = Vec::with_capacity(file.methods().len());
+        for (index, member) in file.methods().iter().enumerate() {
+            let (name, descriptor) = (member.name(file), member.descriptor(file));
+            let parsed =
+                MethodDescriptor::parse(descriptor).ok_or_else(|| illegal("Method", file, name, descriptor))?;
+            // JVMS 4.6: the flags of a class initialisation method are ignored.
+            let flags = if name == "<clinit>" { AccessFlags::STATIC } else { member.flags };
+            let slots = parsed.parameter_slots() + usize::from(!flags.is_static());
+            if slots > MAX_ARGUMENT_SLOTS {
+                return Err(format!("Too many arguments in method signature in class file {}", file.name()));
+            }
+            let (key, result) = (key_of(name, descriptor), parsed.return_type().basic);
+            methods.push(Method::new(self.entries, index as u16, flags, key, slots, result));
+        }
+        Ok(methods)
+    }
+
+    /// The fields, with each class variable allocated and holding its default value.
+    fn fields_of(&self, file: &ClassFile<'static>, injected: &[InjectedField]) -> Result<Vec<Field>, String> {
+        let declared = file.fields().iter().map(|member| {
+            let (name, descriptor) = (member.name(file), member.descriptor(file));
+            let ty = FieldType::parse(descriptor).ok_or_else(|| illegal("Field", file, name, descriptor))?;
+            Ok((name, member.flags, ty.basic))
+        });
+        let injected = injected.iter().map(|&(name, ty)| Ok((name.into(), AccessFlags::PRIVATE, ty)));
+        let field = |(index, described): (u32, Result<(Utf8<'static>, AccessFlags, BasicType), String>)| {
+            let (name, flags, ty) = described?;
+            let offset = match ty {
+                _ if !flags.is_static() => 0,
+                BasicType::Reference => self.heap.new_root().address(),
+                _ => metaspace::allocate(ty.size()) as u32,
+            };
+            Ok(Field { name, class: 0, offset, index, flags, ty })
+        };
+        (0..).zip(declared.chain(injected)).map(field).collect()
+    }
+}
+
+fn illegal(what: &str, file: &ClassFile<'_>, name: Utf8<'_>, descriptor: Utf8<'_>) -> String {
+    format!("{what} \"{name}\" in class {} has illegal signature \"{descriptor}\"", file.name())
+}
+
+fn keep(name: Vec<u8>) -> Utf8<'static> {
+    Utf8(metaspace::store_all(name))
+}
+
+/// Pages of them that are never written cost no memory.
+fn zeroed_words(count: usize) -> &'static [AtomicU32] {
+    // SAFETY: the memory is new, zeroed and large enough.
+    unsafe { std::slice::from_raw_parts(metaspace::allocate(count * size_of::<u32>()) as *const AtomicU32, count) }
+}
+
+/// # Safety
+/// `address` must be new from [`Class::allocate`] for `vtable`.
+unsafe fn place(mut class: Class, address: u32, vtable: &[u32]) -> &'static Class {
+    class.vtable_length = vtable.len() as u32;
+    let pointer = address as usize as *mut Class;
+    // SAFETY: the allocation has room for the class, and for the table below it.
+    unsafe {
+        (0..)
+            .zip(vtable)
+            .for_each(|(index, &entry)| pointer.byte_offset(vtable_offset(index)).cast::<u32>().write(entry));
+        pointer.write(class);
+        &*pointer
+    }
+}
+
+fn describe_references(header: &mut ClassHeader, superclass: Option<&Class>, fields: &[Field]) {
+    let mut far = superclass.map_or(&[][..], |class| class.header.far_references).to_vec();
+    header.reference_bits = superclass.map_or(0, |class| class.header.reference_bits);
+    for field in fields.iter().filter(|field| !field.is_static() && field.ty() == BasicType::Reference) {
+        match (field.offset() - reference_offset(0)) / REFERENCE_BYTES {
+            bit @ ..64 => header.reference_bits |= 1 << bit,
+            _ => far.push(field.offset),
+        }
+    }
+    header.far_references = metaspace::store_all(far);
+}
+
+/// Only the boot loader may define classes in `java.lang.ref`, so the name is enough.
+fn reference_shape(name: Utf8<'_>) -> Option<Shape> {
+    match name.0 {
+        b"java/lang/ref/SoftReference" => Some(Shape::SoftReference),
+        b"java/lang/ref/WeakReference" => Some(Shape::WeakReference),
+        b"java/lang/ref/FinalReference" => Some(Shape::FinalReference),
+        b"java/lang/ref/PhantomReference" => Some(Shape::PhantomReference),
+        _ => None,
+    }
+}
+
+/// Whether the class's own `finalize`, if it has one, does more than return.
+fn finalizes(file: &ClassFile<'_>) -> Option<bool> {
+    let is_finalize = |m: &&siphon_classfile::Member| m.name(file) == "finalize" && m.descriptor(file) == "()V";
+    let finalize = file.methods().iter().filter(|member| !member.flags.is_static()).find(is_finalize)?;
+    Some(finalize.code(file).is_none_or(|code| code.bytecode.len() > 1))
+}

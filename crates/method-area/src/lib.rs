@@ -1,0 +1,99 @@
+//! The method area (JVMS 2.5.4): each class's type, field and method information, class variables, run-time constant
+//! pool, defining loader and method tables.
+//!
+//! This crate builds and searches those structures. It runs no Java, allocates nothing in the heap and throws
+//! nothing, so none of its locks is ever held at a safepoint.
+
+mod class;
+mod constant_pool;
+mod derive;
+mod field;
+mod hierarchy;
+mod interface_table;
+mod loader;
+mod lookup;
+pub mod metaspace;
+mod method;
+mod module;
+mod vtable;
+
+use std::io;
+
+pub use class::{Class, package_of};
+pub use constant_pool::{CallSite, Resolved};
+pub use derive::Derivation;
+pub use field::{Field, InjectedField};
+pub use hierarchy::ConcreteSubtypes;
+pub use loader::Loader;
+pub use lookup::SelectionError;
+pub use method::{Annotations, Dispatch, Entries, InterpreterState, Method, MethodDetails, Signature, TypeName};
+pub use module::{Exports, Module, Package};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use siphon_classfile::BasicType;
+use siphon_heap::Heap;
+
+pub struct MethodArea {
+    heap: &'static Heap,
+    entries: Entries,
+    boot_loader: &'static Loader,
+    java_base: &'static Module,
+    primitives: Vec<&'static Class>,
+    /// Every class but the primitive ones, in order of creation.
+    classes: Mutex<Vec<&'static Class>>,
+    polymorphic_forms: Mutex<FxHashMap<(u32, usize, BasicType), &'static Method>>,
+}
+
+impl MethodArea {
+    /// Reserves metaspace, so a process has one.
+    pub fn new(heap: &'static Heap, entries: Entries) -> io::Result<MethodArea> {
+        metaspace::reserve()?;
+        let boot_loader = Loader::new(heap, None, true);
+        let java_base = Module::new(heap, boot_loader, Some(b"java.base"), false);
+        let mut area = MethodArea {
+            heap,
+            entries,
+            boot_loader,
+            java_base,
+            primitives: Vec::new(),
+            classes: Mutex::default(),
+            polymorphic_forms: Mutex::default(),
+        };
+        let types = BasicType::PRIMITIVES.into_iter().chain([BasicType::Void]);
+        area.primitives = types.map(|ty| area.derive_primitive(ty)).collect();
+        Ok(area)
+    }
+
+    #[inline]
+    pub fn boot_loader(&self) -> &'static Loader {
+        self.boot_loader
+    }
+
+    /// It exists from the start, and gets its `Module` object and packages when the library defines it.
+    pub fn java_base(&self) -> &'static Module {
+        self.java_base
+    }
+
+    /// The class of a primitive type or `void`. Panics for a reference.
+    pub fn primitive(&self, ty: BasicType) -> &'static Class {
+        self.primitives.iter().find(|class| class.primitive_type() == Some(ty)).expect("a primitive type")
+    }
+
+    /// Every class so far, the primitive ones first.
+    pub fn classes(&self) -> Vec<&'static Class> {
+        self.primitives.iter().chain(self.classes.lock().iter()).copied().collect()
+    }
+
+    /// Records that `class` has been created, having won any race to define it.
+    pub fn record(&self, class: &'static Class) {
+        self.classes.lock().push(class);
+    }
+
+    /// The signature polymorphic method `declared` (JVMS 2.9.3) as a call with this many argument slots sees it.
+    pub fn polymorphic_form(&self, declared: &Method, argument_slots: usize, result: BasicType) -> &'static Method {
+        let mut forms = self.polymorphic_forms.lock();
+        forms
+            .entry((declared.address(), argument_slots, result))
+            .or_insert_with(|| metaspace::store(declared.with_signature(self.entries, argument_slots, result)))
+    }
+}

@@ -1,0 +1,87 @@
+//! Class loaders as the VM knows them: a name space of classes and one of packages.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+use siphon_classfile::Utf8;
+use siphon_heap::{Heap, RootSlot};
+
+use crate::metaspace::{self, resident};
+use crate::{Class, Module, Package};
+
+pub struct Loader {
+    object: Option<RootSlot>,
+    trusted: bool,
+    unnamed_module: OnceLock<&'static Module>,
+    /// The classes of which this is an initiating loader, arrays apart.
+    classes: RwLock<FxHashMap<&'static [u8], &'static Class>>,
+    /// The packages of its named modules.
+    packages: RwLock<FxHashMap<&'static [u8], &'static Package>>,
+}
+
+resident!(Loader);
+
+impl Loader {
+    /// A loader whose `ClassLoader` is in `object`. The VM heeds the internal annotations of a `trusted` one's classes.
+    pub fn new(heap: &Heap, object: Option<RootSlot>, trusted: bool) -> &'static Loader {
+        let (classes, packages) = Default::default();
+        let loader = metaspace::store(Loader { object, trusted, unnamed_module: OnceLock::new(), classes, packages });
+        loader.unnamed_module.get_or_init(|| Module::new(heap, loader, None, true));
+        loader
+    }
+
+    /// Holds the `ClassLoader`; the boot loader has none.
+    pub fn object(&self) -> Option<RootSlot> {
+        self.object
+    }
+
+    pub fn is_boot(&self) -> bool {
+        self.object.is_none()
+    }
+
+    /// Whether this is the boot or the platform loader.
+    pub fn is_trusted(&self) -> bool {
+        self.trusted
+    }
+
+    pub fn unnamed_module(&self) -> &'static Module {
+        self.unnamed_module.get().expect("`new` sets it")
+    }
+
+    /// The class that this loader has been recorded to load for `name`.
+    pub fn find(&self, name: Utf8<'_>) -> Option<&'static Class> {
+        self.classes.read().get(name.0).copied()
+    }
+
+    /// Records this as an initiating loader of `class` unless it has one of that name, and returns the one that stands.
+    pub fn record(&self, class: &'static Class) -> &'static Class {
+        self.classes.write().entry(class.name().0).or_insert(class)
+    }
+
+    pub fn classes(&self) -> Vec<&'static Class> {
+        self.classes.read().values().copied().collect()
+    }
+
+    /// A package of one of this loader's named modules, by its name in internal form.
+    pub fn package(&self, name: Utf8<'_>) -> Option<&'static Package> {
+        self.packages.read().get(name.0).copied()
+    }
+
+    /// Adds `names` to `module`. If one is taken, this adds none and returns that package.
+    pub fn add_packages(&self, module: &'static Module, names: &[Vec<u8>]) -> Result<(), &'static Package> {
+        let mut packages = self.packages.write();
+        if let Some(taken) = names.iter().find_map(|name| packages.get(&name[..])) {
+            return Err(taken);
+        }
+        packages.extend(names.iter().map(|name| Package::new(module, name)).map(|package| (package.name.0, package)));
+        Ok(())
+    }
+}
+
+impl fmt::Display for Loader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_boot() { f.write_str("the boot loader") } else { write!(f, "loader {:#x}", self.address()) }
+    }
+}

@@ -1,0 +1,48 @@
+//! The compact stack trace that a `Throwable` carries until someone asks for its elements.
+
+use siphon_method_area::{Class, Method};
+use smallvec::SmallVec;
+
+use crate::jdk::THROWABLE;
+use crate::{Cx, Handle, KnownField, Raw, Reference, Thrown};
+
+/// The most frames a trace records, as on HotSpot.
+pub const MAX_DEPTH: usize = 1024;
+
+pub static BACKTRACE: KnownField<Reference> = KnownField::new(&THROWABLE, "backtrace");
+static DEPTH: KnownField<i32> = KnownField::new(&THROWABLE, "depth");
+
+/// The methods and bytecode indices in the `backtrace` of a `Throwable`, youngest first.
+///
+/// # Safety
+/// `backtrace` must have been made by [`Cx::fill_in_backtrace`].
+pub unsafe fn entries(backtrace: Raw<'_>) -> impl Iterator<Item = (&'static Method, u32)> {
+    // SAFETY: the upper half of each entry is a method's address.
+    backtrace.elements::<i64>().iter().map(|&entry| (unsafe { Method::at((entry >> 32) as u32) }, entry as u32))
+}
+
+/// Gives one `Throwable` the trace of another.
+pub(crate) fn copy(from: Raw<'_>, to: Raw<'_>) {
+    to.set_reference(&BACKTRACE, from.reference(&BACKTRACE));
+    to.set(&DEPTH, from.get(&DEPTH));
+}
+
+impl Cx<'_> {
+    /// Records the current stack in `throwable`, leaving out hidden frames and those that are constructing it.
+    pub fn fill_in_backtrace(&mut self, throwable: Handle<'_>) -> Result<(), Thrown> {
+        let class: &Class = self.class_of(throwable);
+        let is_own = |method: &Method, name: &str| method.name() == name && class.is_subtype_of(method.class());
+        let entries: SmallVec<[i64; 64]> = self
+            .activations()
+            .skip_while(|activation| is_own(activation.method, "fillInStackTrace"))
+            .skip_while(|activation| is_own(activation.method, "<init>"))
+            .filter(|activation| !activation.method.is_hidden())
+            .take(MAX_DEPTH)
+            .map(|activation| i64::from(activation.method.address()) << 32 | i64::from(activation.bci))
+            .collect();
+        let backtrace = self.new_array_from(&entries)?;
+        self.get(throwable).set_reference(&BACKTRACE, Some(self.get(backtrace)));
+        self.get(throwable).set(&DEPTH, entries.len() as i32);
+        Ok(())
+    }
+}

@@ -1,0 +1,234 @@
+//! Deriving a class from the bytes of a class file (JVMS 5.3.5).
+
+use std::borrow::Cow;
+
+use siphon_classfile::{AccessFlags, ClassFile, Utf8};
+use siphon_method_area::{Class, Derivation, Loader, Method, Module, metaspace, package_of};
+use smallvec::SmallVec;
+
+use crate::exceptions::*;
+use crate::{Cx, Handle, Thrown, vm};
+
+const OLDEST_VERSION: u16 = 45;
+const FIRST_VERSION_WITH_MODULES: u16 = 53;
+/// From this version on, a minor version is either zero or the mark of preview features.
+const FIRST_VERSION_WITH_PREVIEWS: u16 = 56;
+const PREVIEW_MINOR_VERSION: u16 = 0xffff;
+
+type Supertypes = (Option<&'static Class>, SmallVec<[&'static Class; 4]>);
+
+/// A request to define a class.
+pub struct Definition<'a> {
+    pub loader: &'static Loader,
+    pub bytes: Cow<'static, [u8]>,
+    /// The name in internal form that the class file must have. A hidden class takes its name from its file.
+    pub name: Option<Utf8<'a>>,
+    /// Its module, if not the one that holds its package.
+    pub module: Option<&'static Module>,
+    pub protection_domain: Option<Handle<'a>>,
+    pub class_data: Option<Handle<'a>>,
+    pub hidden: Option<Hidden>,
+    /// Where the bytes came from, for `-verbose:class`.
+    pub source: Option<&'a str>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Hidden {
+    /// The host of the nest that the class joins; otherwise it is its own.
+    pub nest_host: Option<&'static Class>,
+    /// Heed the JDK's internal annotations in it.
+    pub trusted: bool,
+}
+
+impl Definition<'_> {
+    pub fn new(loader: &'static Loader, bytes: Cow<'static, [u8]>) -> Self {
+        let (name, module, protection_domain, class_data, hidden, source) = Default::default();
+        Definition { loader, bytes, name, module, protection_domain, class_data, hidden, source }
+    }
+}
+
+impl Cx<'_> {
+    /// What `ClassLoader.defineClass` and `Lookup.defineHiddenClass` ask of the VM.
+    pub fn define_class(&mut self, definition: Definition<'_>) -> Result<&'static Class, Thrown> {
+        let source = definition.source;
+        let class = self.derive_class(definition)?;
+        if self.publish_class(class, source) != class {
+            let (loader, place, kind) =
+                (self.describe_loader(class.loader()), self.describe_place(class), class.kind_name());
+            let message =
+                format!("loader {loader} attempted duplicate {kind} definition for {class}. ({class} is in {place})");
+            return Err(self.throw(&LINKAGE, message));
+        }
+        Ok(class)
+    }
+
+    /// Enters `class` in its loader unless that has one of this name, and returns the one that stands.
+    pub(super) fn publish_class(&self, class: &'static Class, source: Option<&str>) -> &'static Class {
+        let standing = if class.is_hidden() { class } else { class.loader().record(class) };
+        if standing == class {
+            vm().method_area.record(class);
+            if vm().options.verbose_class {
+                let image = class.module().name().map(|module| format!("jrt:/{module}")).unwrap_or_default();
+                let seconds = vm().started.elapsed().as_secs_f64();
+                println!("[{seconds:.3}s][info][class,load] {class} source: {}", source.unwrap_or(&image));
+            }
+        }
+        standing
+    }
+
+    pub(super) fn derive_class(&mut self, definition: Definition<'_>) -> Result<&'static Class, Thrown> {
+        let Definition { loader, bytes, name, module, protection_domain, class_data, hidden, .. } = definition;
+        if metaspace::is_exhausted() {
+            return Err(self.throw_out_of_memory("Metaspace"));
+        }
+        let bytes = match bytes {
+            Cow::Borrowed(mapped) => mapped,
+            Cow::Owned(bytes) => {
+                // Parsing twice costs little, and keeps a stream of malformed files from filling metaspace.
+                self.parse_class(&bytes, name, hidden.is_some())?;
+                metaspace::store_all(bytes)
+            }
+        };
+        let file = self.parse_class(bytes, name, hidden.is_some())?;
+        if !loader.is_trusted() && file.name().starts_with(b"java/") {
+            let package = package_of(file.name()).to_string().replace('/', ".");
+            return Err(self.throw(&SECURITY, format_args!("Prohibited package name: {package}")));
+        }
+        let (superclass, interfaces) = self.load_supertypes(loader, &file)?;
+
+        let area = &vm().method_area;
+        let modules_exist = area.java_base().object.get() != 0;
+        let module = module
+            .or_else(|| loader.package(package_of(file.name())).map(|package| package.module))
+            .unwrap_or(if modules_exist { loader.unnamed_module() } else { area.java_base() });
+        let derivation = Derivation {
+            injected_fields: if loader.is_boot() { vm().jdk.injected_fields(&file.name()) } else { &[] },
+            file,
+            module,
+            superclass,
+            interfaces: &interfaces,
+            hidden: hidden.is_some(),
+            trusted: hidden.is_some_and(|hidden| hidden.trusted),
+        };
+        let class = area.derive(derivation).map_err(|message| self.throw(&CLASS_FORMAT, message))?;
+        if let Some(hidden) = hidden {
+            class.nest_host.get_or_init(|| hidden.nest_host.unwrap_or(class));
+        }
+        if !loader.is_boot() {
+            self.check_inheritance(class)?;
+        }
+        self.create_mirror(class, protection_domain, class_data)?;
+        Ok(class)
+    }
+
+    fn parse_class<'b>(
+        &mut self,
+        bytes: &'b [u8],
+        name: Option<Utf8<'_>>,
+        hidden: bool,
+    ) -> Result<ClassFile<'b>, Thrown> {
+        let label = name.unwrap_or("<Unknown>".into());
+        let file = ClassFile::parse(bytes).map_err(|error| self.throw(&CLASS_FORMAT, error.message(label)))?;
+        self.check_version(&file)?;
+        if name.is_some_and(|name| name != file.name()) && !hidden {
+            let (asked, found) = (label, file.name());
+            let (first, second) = if vm().jdk.names_requested_class_first() { (asked, found) } else { (found, asked) };
+            return Err(self.throw(&NO_CLASS_DEF_FOUND, format_args!("{first} (wrong name: {second})")));
+        }
+        if file.flags.contains(AccessFlags::MODULE) && file.major_version >= FIRST_VERSION_WITH_MODULES {
+            let message = format!("{} is not a class because access_flag ACC_MODULE is set", file.name());
+            return Err(self.throw(&NO_CLASS_DEF_FOUND, message));
+        }
+        if file.super_name().is_none() && file.name() != "java/lang/Object" {
+            return Err(
+                self.throw(&CLASS_FORMAT, format_args!("Invalid superclass index 0 in class file {}", file.name()))
+            );
+        }
+        Ok(file)
+    }
+
+    fn check_version(&mut self, file: &ClassFile<'_>) -> Result<(), Thrown> {
+        let (name, major, minor) = (file.name(), file.major_version, file.minor_version);
+        let newest = vm().jdk.class_file_version();
+        let version = format_args!("(class file version {major}.{minor})");
+        let message = match minor {
+            _ if major < OLDEST_VERSION => format!("{name} {version} was compiled with an invalid major version"),
+            _ if major > newest => format!(
+                "{name} has been compiled by a more recent version of the Java Runtime {version}, this version of \
+                 the Java Runtime only recognizes class file versions up to {newest}.0"
+            ),
+            _ if major < FIRST_VERSION_WITH_PREVIEWS || minor == 0 => return Ok(()),
+            PREVIEW_MINOR_VERSION if major != newest => format!(
+                "{name} {version} was compiled with preview features that are unsupported. This version of the Java \
+                 Runtime only recognizes preview features for class file version {newest}.{minor}"
+            ),
+            PREVIEW_MINOR_VERSION if vm().options.enable_preview => return Ok(()),
+            PREVIEW_MINOR_VERSION => {
+                format!("Preview features are not enabled for {name} {version}. Try running with '--enable-preview'")
+            }
+            _ => format!("{name} {version} was compiled with an invalid non-zero minor version"),
+        };
+        Err(self.throw(&UNSUPPORTED_CLASS_VERSION, message))
+    }
+
+    fn load_supertypes(&mut self, loader: &'static Loader, file: &ClassFile<'static>) -> Result<Supertypes, Thrown> {
+        let (defining, this) = (&self.thread().defining, (loader, file.name()));
+        if defining.borrow().contains(&this) {
+            return Err(self.throw(&CLASS_CIRCULARITY, file.name()));
+        }
+        defining.borrow_mut().push(this);
+        let loaded = (|| {
+            let interfaces =
+                file.interface_names().map(|name| self.load_class(loader, name)).collect::<Result<_, _>>()?;
+            Ok((file.super_name().map(|name| self.load_class(loader, name)).transpose()?, interfaces))
+        })();
+        defining.borrow_mut().pop();
+        loaded
+    }
+
+    /// Steps 3 and 4 of JVMS 5.3.5.
+    fn check_inheritance(&mut self, class: &'static Class) -> Result<(), Thrown> {
+        let superclass = class.superclass().expect("only Object has no superclass");
+        let sealed = class.interfaces().iter().chain([&superclass]).find(|supertype| !permits(supertype, class));
+        let message = if superclass.is_interface() {
+            format!("class {class} has interface {superclass} as super class")
+        } else if superclass.flags().is_final() {
+            format!("class {class} cannot inherit from final class {superclass}")
+        } else if let Some(other) = class.interfaces().iter().find(|interface| !interface.is_interface()) {
+            let place = self.describe_place(other);
+            format!("class {class} can not implement {other}, because it is not an interface ({other} is in {place})")
+        } else if let Some(sealed) = sealed {
+            let relation = match (sealed.is_interface(), class.is_interface()) {
+                (false, _) => "inherit from sealed class",
+                (true, false) => "implement sealed interface",
+                (true, true) => "extend sealed interface",
+            };
+            format!("class {class} cannot {relation} {sealed}")
+        } else if let Some(method) = overridden_final_method(class) {
+            format!("class {class} overrides final method {method}")
+        } else {
+            return self.check_supertypes_accessible(class);
+        };
+        Err(self.throw(&INCOMPATIBLE_CLASS_CHANGE, message))
+    }
+}
+
+fn permits(supertype: &Class, class: &Class) -> bool {
+    let Some((file, mut permitted)) = supertype.file().and_then(|file| Some((file, file.permitted_subclasses()?)))
+    else {
+        return true;
+    };
+    supertype.module() == class.module()
+        && (class.flags().is_public() || class.shares_package_with(supertype))
+        && permitted.any(|index| file.pool.class_name(index) == Some(class.name()))
+}
+
+fn overridden_final_method(class: &'static Class) -> Option<&'static Method> {
+    let inherited = class.ancestry().skip(1).flat_map(Class::methods);
+    inherited.filter(|method| method.flags().is_final() && method.is_inheritable()).find(|method| {
+        class.declared_method_like(method).is_some_and(Method::is_inheritable)
+            && (method.flags().is_public()
+                || method.flags().is_protected()
+                || class.shares_package_with(method.class()))
+    })
+}

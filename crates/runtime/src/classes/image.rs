@@ -1,0 +1,113 @@
+//! The JDK's `lib/modules` file, from which the boot loader maps classes without copying them.
+//!
+//! ```text
+//! header | redirects: i32[n] | location offsets: u32[n] | locations | strings | resources
+//! ```
+//!
+//! The two tables are a perfect hash from `/module/path` to a location, which is a list of numeric attributes.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use memmap2::Mmap;
+
+const MAGIC: u32 = 0xcafe_dada;
+const MAJOR_VERSION: u32 = 1;
+const HEADER_BYTES: usize = 28;
+const HASH_MULTIPLIER: u32 = 0x0100_0193;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ImageError {
+    #[error("cannot read {0}: {1}")]
+    Unreadable(PathBuf, io::Error),
+    #[error("{0} is not a module image")]
+    Malformed(PathBuf),
+    #[error("{0} is compressed; link the image without --compress")]
+    Compressed(PathBuf),
+}
+
+pub(crate) struct Image {
+    redirects: &'static [[u8; 4]],
+    offsets: &'static [[u8; 4]],
+    locations: &'static [u8],
+    strings: &'static [u8],
+    resources: &'static [u8],
+}
+
+/// The attributes of a location, in the order of their kinds' numbers.
+struct Location {
+    module: usize,
+    parent: usize,
+    base: usize,
+    extension: usize,
+    offset: usize,
+    compressed_bytes: usize,
+    bytes: usize,
+}
+
+impl Image {
+    pub fn open(path: &Path) -> Result<Image, ImageError> {
+        // SAFETY: an installed JDK's files do not change in place.
+        let map = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
+        let bytes = Box::leak(Box::new(map.map_err(|error| ImageError::Unreadable(path.into(), error))?));
+        let malformed = || ImageError::Malformed(path.into());
+        let image = Image::parse(bytes).ok_or_else(malformed)?;
+        match image.locate(b"java.base", b"java/lang/Object").ok_or_else(malformed)?.compressed_bytes {
+            0 => Ok(image),
+            _ => Err(ImageError::Compressed(path.into())),
+        }
+    }
+
+    fn parse(bytes: &'static [u8]) -> Option<Image> {
+        let (header, mut rest) = bytes.split_at_checked(HEADER_BYTES)?;
+        let word = |index: usize| u32::from_ne_bytes(header.as_chunks().0[index]);
+        let [table, locations, strings] = [4, 5, 6].map(|index| word(index) as usize);
+        let mut take = |length: usize| rest.split_off(..length);
+        let (redirects, offsets) = (take(table * 4)?.as_chunks().0, take(table * 4)?.as_chunks().0);
+        let image = Image { redirects, offsets, locations: take(locations)?, strings: take(strings)?, resources: rest };
+        (word(0) == MAGIC && word(1) >> 16 == MAJOR_VERSION && table > 0).then_some(image)
+    }
+
+    /// The class file for `name`, in internal form.
+    pub fn class(&self, module: &[u8], name: &[u8]) -> Option<&'static [u8]> {
+        let location = self.locate(module, name).filter(|location| location.compressed_bytes == 0)?;
+        self.resources.get(location.offset..)?.get(..location.bytes)
+    }
+
+    fn locate(&self, module: &[u8], name: &[u8]) -> Option<Location> {
+        let index_for = |seed: u32| {
+            let path = [b"/", module, b"/", name, b".class"].into_iter().flatten();
+            let hash = path.fold(seed, |hash, &byte| hash.wrapping_mul(HASH_MULTIPLIER) ^ u32::from(byte));
+            (hash & i32::MAX as u32) as usize % self.redirects.len()
+        };
+        let index = match i32::from_ne_bytes(self.redirects[index_for(HASH_MULTIPLIER)]) {
+            0 => return None,
+            seed @ 1.. => index_for(seed as u32),
+            direct => !direct as usize,
+        };
+        let location = self.location(u32::from_ne_bytes(*self.offsets.get(index)?) as usize)?;
+        // The hash is perfect only for paths that exist.
+        let base = name.strip_prefix(self.string(location.parent)?)?;
+        let found = self.string(location.module)? == module
+            && self.string(location.base)? == base.strip_prefix(b"/").unwrap_or(base)
+            && self.string(location.extension)? == b"class";
+        found.then_some(location)
+    }
+
+    fn location(&self, offset: usize) -> Option<Location> {
+        let mut stream = self.locations.get(offset..)?;
+        let mut values = [0; 8];
+        // Each attribute is a byte with its kind and its length less one, then a big-endian value. Kind 0 ends them.
+        while let &tag @ 8.. = stream.split_off_first()? {
+            let value = stream.split_off(..usize::from(tag & 7) + 1)?;
+            *values.get_mut(usize::from(tag >> 3))? = value.iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte));
+        }
+        let [_, module, parent, base, extension, offset, compressed_bytes, bytes] = values;
+        Some(Location { module, parent, base, extension, offset, compressed_bytes, bytes })
+    }
+
+    fn string(&self, offset: usize) -> Option<&'static [u8]> {
+        self.strings.get(offset..)?.split(|&byte| byte == 0).next()
+    }
+}

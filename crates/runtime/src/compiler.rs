@@ -1,0 +1,42 @@
+//! What the runtime and the interpreter ask of the compiler.
+
+use siphon_method_area::{Class, Method};
+
+use crate::Cx;
+use crate::stack::{CompiledFrame, FrameValues, Resumption};
+
+/// The compiler's answer to a hot loop.
+pub enum HotLoop {
+    /// Keep interpreting, and report again after this many iterations.
+    Wait(u32),
+    /// Replace the frame with a call of this code. Its slot 0 points at the frame's locals, as `u64`s by index.
+    Enter(usize),
+}
+
+pub trait Compiler: Sync {
+    /// Reports a method's first invocation, and later ones as asked: the result is how many more to let pass.
+    ///
+    /// The method's frame is the youngest, at bytecode 0, and a synchronized method has not taken its lock. This may
+    /// block. If the method has compiled code on return, this very invocation runs it.
+    fn hot_method(&self, cx: &mut Cx, method: &'static Method, invocations: u64) -> u32;
+
+    /// Reports the loop that starts at `bci` in the youngest frame, whose operand stack is empty. This may block,
+    /// but entered code must have been found valid since the last safepoint.
+    fn hot_loop(&self, cx: &mut Cx, method: &'static Method, bci: u32, iterations: u64) -> HotLoop;
+
+    /// `class` has joined the hierarchy and is about to be initialised. No instance of it exists before this returns.
+    fn class_linked(&self, cx: &mut Cx, class: &'static Class);
+
+    /// Visits each slot of the frame that holds a reference, in an order that depends only on the code.
+    fn visit_references(&self, frame: CompiledFrame, visit: &mut dyn FnMut(*mut usize));
+
+    /// Visits the method and bytecode index of each activation in the frame, the innermost inlined one first.
+    fn visit_activations(&self, frame: CompiledFrame, visit: &mut dyn FnMut(&'static Method, u32));
+
+    /// The locals and operand stack of the frame's `index`th activation, counted as above.
+    fn values(&self, frame: CompiledFrame, index: usize) -> FrameValues;
+
+    /// The pending exception has reached the frame. Says where to resume; or else releases the locks of the frame's
+    /// synchronized methods and returns `None`, and the frame is popped.
+    fn unwind(&self, cx: &mut Cx, frame: CompiledFrame) -> Option<Resumption>;
+}

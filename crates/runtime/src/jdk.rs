@@ -1,0 +1,118 @@
+//! What the VM assumes of the class library, and where its versions differ.
+
+use std::path::PathBuf;
+
+use siphon_classfile::BasicType;
+use siphon_method_area::InjectedField;
+
+use crate::{KnownClass, KnownField, Raw, Reference, vm};
+
+/// The installed JDK whose class library runs.
+#[derive(Clone, Debug)]
+pub struct Jdk {
+    pub home: PathBuf,
+    /// The feature release, such as 17.
+    pub version: u32,
+}
+
+impl Jdk {
+    pub fn class_file_version(&self) -> u16 {
+        self.version as u16 + 44
+    }
+
+    /// Virtual threads came with a `Thread` whose platform state lives in a separate holder.
+    pub fn has_virtual_threads(&self) -> bool {
+        self.version >= 21
+    }
+
+    /// Whether `Class` declares `modifiers`, `primitive`, `signers` and `protectionDomain` itself.
+    pub fn mirrors_describe_themselves(&self) -> bool {
+        self.version >= 25
+    }
+
+    /// Whether the upcalls that run bootstrap methods take a constant pool index.
+    pub fn bootstrap_upcalls_take_index(&self) -> bool {
+        self.version < 21
+    }
+
+    /// Whether the error for a class file with the wrong name gives the name asked for first.
+    pub fn names_requested_class_first(&self) -> bool {
+        self.version >= 21
+    }
+
+    /// Whether a `NoSuchFieldError` gives the class and type as well as the name.
+    pub fn describes_missing_fields(&self) -> bool {
+        self.version >= 21
+    }
+
+    /// The fields that the VM adds to a boot class for its own use.
+    pub(crate) fn injected_fields(&self, class: &[u8]) -> &'static [InjectedField] {
+        use BasicType::{Int, Long, Reference};
+        match class {
+            b"java/lang/Class" if self.mirrors_describe_themselves() => &[("vmclass", Int)],
+            b"java/lang/Class" => &[("vmclass", Int), ("protectionDomain", Reference), ("signers", Reference)],
+            b"java/lang/ClassLoader" => &[("vmloader", Long)],
+            b"java/lang/Module" => &[("vmmodule", Long)],
+            b"java/lang/invoke/MemberName" | b"java/lang/invoke/ResolvedMethodName" => &[("vmtarget", Int)],
+            b"jdk/internal/vm/StackChunk" => &[("vmwords", Reference), ("vmreferences", Reference)],
+            b"jdk/internal/vm/Continuation" => &[("vmpins", Int)],
+            _ => &[],
+        }
+    }
+}
+
+pub static OBJECT: KnownClass = KnownClass::new("java/lang/Object");
+pub static CLASS: KnownClass = KnownClass::new("java/lang/Class");
+pub static STRING: KnownClass = KnownClass::new("java/lang/String");
+pub static CLONEABLE: KnownClass = KnownClass::new("java/lang/Cloneable");
+pub static SERIALIZABLE: KnownClass = KnownClass::new("java/io/Serializable");
+pub static CLASS_LOADER: KnownClass = KnownClass::new("java/lang/ClassLoader");
+pub static MODULE: KnownClass = KnownClass::new("java/lang/Module");
+pub static THREAD: KnownClass = KnownClass::new("java/lang/Thread");
+pub static THROWABLE: KnownClass = KnownClass::new("java/lang/Throwable");
+pub static REFERENCE: KnownClass = KnownClass::new("java/lang/ref/Reference");
+pub static SOFT_REFERENCE: KnownClass = KnownClass::new("java/lang/ref/SoftReference");
+pub static METHOD_HANDLE: KnownClass = KnownClass::new("java/lang/invoke/MethodHandle");
+pub static METHOD_HANDLE_NATIVES: KnownClass = KnownClass::new("java/lang/invoke/MethodHandleNatives");
+pub static LAMBDA_FORM: KnownClass = KnownClass::new("java/lang/invoke/LambdaForm");
+pub static MEMBER_NAME: KnownClass = KnownClass::new("java/lang/invoke/MemberName");
+static THREAD_FIELD_HOLDER: KnownClass = KnownClass::new("java/lang/Thread$FieldHolder");
+
+pub static STRING_VALUE: KnownField<Reference> = KnownField::new(&STRING, "value");
+pub static STRING_CODER: KnownField<i8> = KnownField::new(&STRING, "coder");
+/// The address of the class that a `Class` object stands for.
+pub static CLASS_VMCLASS: KnownField<i32> = KnownField::new(&CLASS, "vmclass");
+pub static CLASS_PROTECTION_DOMAIN: KnownField<Reference> = KnownField::new(&CLASS, "protectionDomain");
+pub static CLASS_MODULE: KnownField<Reference> = KnownField::new(&CLASS, "module");
+pub static REFERENCE_REFERENT: KnownField<Reference> = KnownField::new(&REFERENCE, "referent");
+pub static METHOD_HANDLE_FORM: KnownField<Reference> = KnownField::new(&METHOD_HANDLE, "form");
+pub static LAMBDA_FORM_VMENTRY: KnownField<Reference> = KnownField::new(&LAMBDA_FORM, "vmentry");
+/// The address of the method or field that a resolved `MemberName` stands for.
+pub static MEMBER_NAME_VMTARGET: KnownField<i32> = KnownField::new(&MEMBER_NAME, "vmtarget");
+
+/// A field that only platform threads have.
+pub struct PlatformThreadField<T> {
+    in_thread: KnownField<T>,
+    in_holder: KnownField<T>,
+}
+
+pub static THREAD_STATUS: PlatformThreadField<i32> = PlatformThreadField::new("threadStatus");
+pub static THREAD_PRIORITY: PlatformThreadField<i32> = PlatformThreadField::new("priority");
+pub static THREAD_DAEMON: PlatformThreadField<bool> = PlatformThreadField::new("daemon");
+pub static THREAD_STACK_SIZE: PlatformThreadField<i64> = PlatformThreadField::new("stackSize");
+
+impl<T> PlatformThreadField<T> {
+    const fn new(name: &'static str) -> Self {
+        Self { in_thread: KnownField::new(&THREAD, name), in_holder: KnownField::new(&THREAD_FIELD_HOLDER, name) }
+    }
+
+    /// The object that holds the field for `thread`, which has none until its constructor has run.
+    pub fn locate<'a>(&self, thread: Raw<'a>) -> Option<(Raw<'a>, &KnownField<T>)> {
+        static HOLDER: KnownField<Reference> = KnownField::new(&THREAD, "holder");
+        if vm().jdk.has_virtual_threads() {
+            Some((thread.reference(&HOLDER)?, &self.in_holder))
+        } else {
+            Some((thread, &self.in_thread))
+        }
+    }
+}

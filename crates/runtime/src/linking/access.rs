@@ -1,0 +1,150 @@
+//! Access control (JVMS 5.4.4).
+
+use siphon_classfile::{AccessFlags, ClassFile};
+use siphon_method_area::{Class, Field, Method};
+
+use crate::exceptions::{ILLEGAL_ACCESS, LINKAGE};
+use crate::{Cx, KnownClass, Thrown};
+
+/// The superclass of the accessors that older libraries generate for reflection, which may touch anything.
+static MAGIC_ACCESSOR: KnownClass = KnownClass::new("jdk/internal/reflect/MagicAccessorImpl");
+
+/// The boot loader's classes are taken on trust, as they are by verification.
+fn is_exempt(accessor: &Class) -> bool {
+    accessor.loader().is_boot() || MAGIC_ACCESSOR.is_supertype_of(accessor)
+}
+
+enum Denial {
+    Private,
+    Unread,
+    Unexported,
+}
+
+fn class_denial(accessor: &Class, class: &Class) -> Option<Denial> {
+    let (from, to) = (accessor.module(), class.module());
+    let denial = match () {
+        () if !class.flags().is_public() => (!accessor.shares_package_with(class)).then_some(Denial::Private),
+        () if from == to || class.is_primitive() => None,
+        () if !from.reads(to) => Some(Denial::Unread),
+        () => (!to.exports(class.package_name(), from)).then_some(Denial::Unexported),
+    };
+    denial.filter(|_| !is_exempt(accessor))
+}
+
+fn visibility(flags: AccessFlags) -> &'static str {
+    match () {
+        () if flags.is_protected() => "protected ",
+        () if flags.is_private() => "private ",
+        () => "",
+    }
+}
+
+impl Cx<'_> {
+    pub fn check_class_access(&mut self, accessor: &Class, class: &Class) -> Result<(), Thrown> {
+        let class = class.element();
+        let Some(denial) = class_denial(accessor, class) else { return Ok(()) };
+        let message = self.describe_module_denial(accessor, class, denial).unwrap_or_else(|| {
+            format!("failed to access class {class} from class {accessor} ({})", self.describe_places(class, accessor))
+        });
+        Err(self.throw(&ILLEGAL_ACCESS, message))
+    }
+
+    pub(crate) fn check_supertypes_accessible(&mut self, class: &Class) -> Result<(), Thrown> {
+        for supertype in class.superclass().iter().chain(class.interfaces()) {
+            let Some(denial) = class_denial(class, supertype) else { continue };
+            let (relation, check) = match () {
+                () if supertype.is_interface() => ("superinterface", "superinterface"),
+                () if supertype.flags().is_abstract() => ("abstract superclass", "superclass access"),
+                () => ("superclass", "superclass access"),
+            };
+            let message = match self.describe_module_denial(class, supertype, denial) {
+                Some(reason) => format!("{check} check failed: {reason}"),
+                None => format!(
+                    "class {class} cannot access its {relation} {supertype} ({})",
+                    self.describe_places(class, supertype)
+                ),
+            };
+            return Err(self.throw(&ILLEGAL_ACCESS, message));
+        }
+        Ok(())
+    }
+
+    fn describe_module_denial(&self, accessor: &Class, class: &Class, denial: Denial) -> Option<String> {
+        let [from, to] =
+            [accessor, class].map(|class| match (class.module().name(), self.load(class.module().object)) {
+                (None, Some(object)) => format!("unnamed module @{:#010x}", self.identity_hash(object)),
+                _ => class.module().to_string(),
+            });
+        let reason = match denial {
+            Denial::Private => return None,
+            Denial::Unread => format!("{from} does not read {to}"),
+            Denial::Unexported => {
+                format!("{to} does not export {} to {from}", class.package_name().to_string().replace('/', "."))
+            }
+        };
+        Some(format!("class {accessor} (in {from}) cannot access class {class} (in {to}) because {reason}"))
+    }
+
+    /// Checks a reference through the class `named` to `method`.
+    pub fn check_method_access(
+        &mut self,
+        accessor: &'static Class,
+        named: &Class,
+        method: &Method,
+    ) -> Result<(), Thrown> {
+        // An array's `clone` is public (JLS 10.7).
+        let is_array_clone = named.is_array() && method.name() == "clone";
+        if is_array_clone || self.may_access_member(accessor, named, method.class(), method.flags())? {
+            return Ok(());
+        }
+        let kind =
+            format!("{}{}", if method.flags().is_abstract() { "abstract " } else { "" }, visibility(method.flags()));
+        let places = self.describe_places(accessor, method.class());
+        let message = format!("class {accessor} tried to access {kind}method '{}' ({places})", method.signature());
+        Err(self.throw(&ILLEGAL_ACCESS, message))
+    }
+
+    /// Checks a reference through the class `named` to `field`.
+    pub fn check_field_access(&mut self, accessor: &'static Class, named: &Class, field: &Field) -> Result<(), Thrown> {
+        if self.may_access_member(accessor, named, field.class(), field.flags())? {
+            return Ok(());
+        }
+        let (kind, places) = (visibility(field.flags()), self.describe_places(accessor, field.class()));
+        Err(self
+            .throw(&ILLEGAL_ACCESS, format_args!("class {accessor} tried to access {kind}field {field} ({places})")))
+    }
+
+    fn may_access_member(
+        &mut self,
+        accessor: &'static Class,
+        named: &Class,
+        owner: &'static Class,
+        flags: AccessFlags,
+    ) -> Result<bool, Thrown> {
+        if flags.is_public() || accessor == owner {
+            return Ok(true);
+        }
+        let is_related =
+            flags.is_static() || named == owner || accessor.is_subtype_of(named) || named.is_subtype_of(accessor);
+        Ok(flags.is_protected() && accessor.is_subtype_of(owner) && is_related
+            || !flags.is_private() && accessor.shares_package_with(owner)
+            || is_exempt(accessor)
+            || flags.is_private() && self.nest_host(accessor)? == self.nest_host(owner)?)
+    }
+
+    /// The host of the class's nest. A class whose claim to a nest does not hold is its own.
+    pub fn nest_host(&mut self, class: &'static Class) -> Result<&'static Class, Thrown> {
+        if let Some(host) = class.nest_host.get() {
+            return Ok(host);
+        }
+        let claimed = match class.file().and_then(|file| file.nest_host()).map(|index| self.resolve_class(class, index))
+        {
+            Some(Err(thrown)) => self.scope(|cx| cx.catch_only(thrown, &LINKAGE).map(|_| None))?,
+            claimed => claimed.and_then(Result::ok),
+        };
+        let lists =
+            |file: &ClassFile| file.nest_members().any(|index| file.pool.class_name(index) == Some(class.name()));
+        let admits = |host: &&Class| host.shares_package_with(class) && host.file().is_some_and(lists);
+        Ok(class.nest_host.get_or_init(|| claimed.filter(admits).unwrap_or(class)))
+    }
+}

@@ -1,0 +1,252 @@
+//! Resolving the classes, fields, methods and constants of a run-time constant pool, each on first use.
+
+use siphon_classfile::{Constant, InvokeKind, Kind, MemberRef, MethodDescriptor, Utf8};
+use siphon_heap::RootSlot;
+use siphon_method_area::{CallSite, Class, Field, Method, Resolved};
+
+use crate::exceptions::{CAUSE, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, LINKAGE, VERIFY};
+use crate::{Cx, Thrown, Value, vm};
+
+/// The version from which only an initialisation method may assign a final field.
+const FIRST_VERSION_WITH_STRICT_FINALS: u16 = 53;
+
+/// What an invoke instruction calls.
+#[derive(Clone, Copy)]
+pub enum Callee {
+    Method(&'static Method),
+    Site(&'static CallSite),
+}
+
+/// What a field instruction does.
+#[derive(Clone, Copy)]
+pub struct FieldAccess {
+    pub is_static: bool,
+    pub is_put: bool,
+}
+
+impl<'s> Cx<'s> {
+    /// Runs `attempt`, turning a `LinkageError` into an outcome that can be recorded.
+    pub(super) fn attempt_resolution(
+        &mut self,
+        attempt: impl FnOnce(&mut Cx<'_>) -> Result<Resolved, Thrown>,
+    ) -> Result<(Resolved, Result<(), Thrown>), Thrown> {
+        self.scope(|cx| match attempt(cx) {
+            Ok(outcome) => Ok((outcome, Ok(()))),
+            Err(thrown) => {
+                let error = cx.catch_only(thrown, &LINKAGE)?;
+                Ok((Resolved::Failed(cx.new_root(Some(error))), Err(cx.throw_object(error))))
+            }
+        })
+    }
+
+    /// The outcome that stands, given what this thread's own attempt threw. A failure is thrown.
+    pub(super) fn conclude_resolution(
+        &mut self,
+        standing: Resolved,
+        own: Result<(), Thrown>,
+    ) -> Result<Resolved, Thrown> {
+        self.scope(|cx| match (standing, own) {
+            (Resolved::Failed(_), Err(thrown)) => Err(thrown),
+            (Resolved::Failed(slot), Ok(())) => {
+                let first = cx.load_handle(slot).expect("a failure holds its error");
+                let cause = cx.root_nullable(cx.get(first).reference(&CAUSE).filter(|cause| *cause != cx.get(first)));
+                let again = cx.new_exception(cx.class_of(first), cx.exception_message(first).as_deref(), cause)?;
+                Err(cx.throw_object(again))
+            }
+            (success, own) => {
+                own.err().map(|thrown| cx.catch(thrown));
+                Ok(success)
+            }
+        })
+    }
+
+    /// Resolves an entry once. Every later attempt has the same outcome.
+    #[inline]
+    fn resolve(
+        &mut self,
+        class: &Class,
+        index: u16,
+        attempt: impl FnOnce(&mut Cx<'_>) -> Result<Resolved, Thrown>,
+    ) -> Result<Resolved, Thrown> {
+        match class.resolved(index) {
+            Some(failure @ Resolved::Failed(_)) => self.conclude_resolution(failure, Ok(())),
+            Some(success) => Ok(success),
+            None if index >= class.class_file().pool.count() => Err(self.throw_wrong_entry(class, index)),
+            None => {
+                let (outcome, own) = self.attempt_resolution(attempt)?;
+                self.conclude_resolution(class.settle(index, outcome), own)
+            }
+        }
+    }
+
+    #[cold]
+    pub(super) fn throw_wrong_entry(&mut self, class: &Class, index: u16) -> Thrown {
+        self.throw(&VERIFY, format_args!("Illegal type at constant pool entry {index} in class {class}"))
+    }
+
+    /// JVMS 5.4.3.1.
+    pub fn resolve_class(&mut self, class: &'static Class, index: u16) -> Result<&'static Class, Thrown> {
+        let outcome = self.resolve(class, index, |cx| {
+            let name = class.class_file().pool.class_name(index).ok_or_else(|| cx.throw_wrong_entry(class, index))?;
+            let named = cx.load_class(class.loader(), name)?;
+            cx.check_class_access(class, named)?;
+            Ok(Resolved::Class(named))
+        })?;
+        if let Resolved::Class(named) = outcome { Ok(named) } else { Err(self.throw_wrong_entry(class, index)) }
+    }
+
+    /// A member reference, with the class that it names.
+    pub fn resolve_member_class(
+        &mut self,
+        class: &'static Class,
+        index: u16,
+    ) -> Result<(MemberRef<'static>, &'static Class), Thrown> {
+        let member = class.class_file().pool.member_ref(index).ok_or_else(|| self.throw_wrong_entry(class, index))?;
+        Ok((member, self.resolve_class(class, member.class_index)?))
+    }
+
+    /// JVMS 5.4.3.2, then the linking checks of the field instruction in `method`.
+    pub fn resolve_field(
+        &mut self,
+        method: &Method,
+        index: u16,
+        access: FieldAccess,
+    ) -> Result<&'static Field, Thrown> {
+        let class = method.class();
+        let outcome = self.resolve(class, index, |cx| {
+            let (MemberRef { name, descriptor, .. }, named) = cx.resolve_member_class(class, index)?;
+            let field =
+                named.lookup_field(name, descriptor).ok_or_else(|| cx.throw_no_such_field(named, name, descriptor))?;
+            cx.check_field_access(class, named, field)?;
+            Ok(Resolved::Field(field))
+        })?;
+        let Resolved::Field(field) = outcome else { return Err(self.throw_wrong_entry(class, index)) };
+        let (kind, initializer) = if access.is_static { ("static", "<clinit>") } else { ("non-static", "<init>") };
+        if field.is_static() != access.is_static {
+            return Err(self.throw(&INCOMPATIBLE_CLASS_CHANGE, format_args!("Expected {kind} field {field}")));
+        }
+        if access.is_put && field.flags().is_final() {
+            let attempt = format_args!("Update to {kind} final field {field} attempted from a different");
+            if field.class() != class {
+                let message = format!("{attempt} class ({class}) than the field's declaring class");
+                return Err(self.throw(&ILLEGAL_ACCESS, message));
+            }
+            if method.name() != initializer && class.class_file().major_version >= FIRST_VERSION_WITH_STRICT_FINALS {
+                let message =
+                    format!("{attempt} method ({}) than the initializer method {initializer} ", method.name());
+                return Err(self.throw(&ILLEGAL_ACCESS, message));
+            }
+        }
+        Ok(field)
+    }
+
+    /// JVMS 5.4.3.3 and 5.4.3.4, then the linking checks of the invoke instruction. For `invokespecial`, the result
+    /// is the selected method.
+    pub fn resolve_method(&mut self, class: &'static Class, index: u16, kind: InvokeKind) -> Result<Callee, Thrown> {
+        let (member, named) = self.resolve_member_class(class, index)?;
+        let wants_interface = match kind {
+            InvokeKind::Virtual => false,
+            InvokeKind::Interface => true,
+            InvokeKind::Static | InvokeKind::Special => member.is_interface,
+        };
+        if named.is_interface() != wants_interface {
+            let (found, expected) = if wants_interface { ("class", "interface") } else { ("interface", "class") };
+            let message = format_args!("Found {found} {named}, but {expected} was expected");
+            return Err(self.throw(&INCOMPATIBLE_CLASS_CHANGE, message));
+        }
+        let outcome = self.resolve(class, index, |cx| match named.polymorphic_method(member.name) {
+            Some(declared) => cx.link_polymorphic(class, declared, member.descriptor),
+            None => cx.lookup_method(Some(class), named, member.name, member.descriptor).map(Resolved::Method),
+        })?;
+        let method = match outcome {
+            Resolved::Method(method) => method,
+            Resolved::CallSite(site) => return Ok(Callee::Site(site)),
+            _ => return Err(self.throw_wrong_entry(class, index)),
+        };
+        self.check_invoke_kind(method, kind)?;
+        if kind != InvokeKind::Special || method.is_signature_polymorphic() {
+            return Ok(Callee::Method(method));
+        }
+        let selected = named.select_special(class, method);
+        selected.map(Callee::Method).map_err(|error| self.throw_selection_error(named, method, error))
+    }
+
+    /// Looks a method up in `named`, and checks that `accessor` may call it.
+    pub fn lookup_method(
+        &mut self,
+        accessor: Option<&'static Class>,
+        named: &'static Class,
+        name: Utf8<'_>,
+        descriptor: Utf8<'_>,
+    ) -> Result<&'static Method, Thrown> {
+        let method =
+            named.lookup_method(name, descriptor).ok_or_else(|| self.throw_no_such_method(named, name, descriptor))?;
+        accessor.map_or(Ok(()), |accessor| self.check_method_access(accessor, named, method))?;
+        Ok(method)
+    }
+
+    /// Checks that `method` is static just if it is invoked so.
+    pub fn check_invoke_kind(&mut self, method: &Method, kind: InvokeKind) -> Result<(), Thrown> {
+        let expectation = match (kind, method.is_static()) {
+            (InvokeKind::Static, false) => "Expected static method",
+            (InvokeKind::Virtual, true) => "Expecting non-static method",
+            (InvokeKind::Special | InvokeKind::Interface, true) => "Expected instance not static method",
+            _ => return Ok(()),
+        };
+        Err(self.throw(&INCOMPATIBLE_CLASS_CHANGE, format_args!("{expectation} '{}'", method.signature())))
+    }
+
+    /// The method to run for `resolved` on an instance of `receiver` (JVMS 5.4.6).
+    #[inline]
+    pub fn select_method(
+        &mut self,
+        receiver: &'static Class,
+        resolved: &'static Method,
+    ) -> Result<&'static Method, Thrown> {
+        receiver.select(resolved).map_err(|error| self.throw_selection_error(receiver, resolved, error))
+    }
+
+    /// The slot that holds a loadable constant other than a number. A dynamic constant of primitive type is boxed.
+    pub fn resolve_constant(&mut self, class: &'static Class, index: u16) -> Result<RootSlot, Thrown> {
+        let constant = class.class_file().pool.get(index);
+        if let Some(Constant::Class(_)) = constant {
+            return self.resolve_class(class, index).map(Class::mirror_slot);
+        }
+        let outcome = self.resolve(class, index, |cx| {
+            let object = match constant {
+                Some(Constant::String(text)) => Some(cx.intern_utf8(text)?),
+                Some(Constant::MethodType(descriptor)) => Some(cx.method_type(class, descriptor)?),
+                Some(Constant::MethodHandle(handle)) => cx.link_method_handle(class, handle)?,
+                Some(Constant::Dynamic(dynamic)) => cx.link_dynamic_constant(class, index, dynamic)?,
+                _ => return Err(cx.throw_wrong_entry(class, index)),
+            };
+            Ok(Resolved::Constant(cx.new_root(object)))
+        })?;
+        if let Resolved::Constant(slot) = outcome { Ok(slot) } else { Err(self.throw_wrong_entry(class, index)) }
+    }
+
+    /// What `ldc` pushes for any loadable entry.
+    pub fn load_constant(&mut self, class: &'static Class, index: u16) -> Result<Value<'s>, Thrown> {
+        Ok(match class.class_file().pool.get(index) {
+            Some(Constant::Integer(value)) => value.into(),
+            Some(Constant::Float(value)) => value.into(),
+            Some(Constant::Long(value)) => value.into(),
+            Some(Constant::Double(value)) => value.into(),
+            constant => {
+                let slot = self.resolve_constant(class, index)?;
+                let object = self.load_handle(slot);
+                let is_primitive = constant.and_then(|constant| constant.kind()) != Some(Kind::Reference);
+                let unboxed = object.filter(|_| is_primitive).and_then(|object| self.unbox(object));
+                unboxed.map_or(object.into(), |(_, value)| value)
+            }
+        })
+    }
+
+    /// The form of `invokeBasic` or a `linkTo` method for one descriptor. The VM implements those itself; for the
+    /// other signature polymorphic methods there is none.
+    pub fn intrinsic_form(&self, declared: &Method, descriptor: Utf8<'_>) -> Option<&'static Method> {
+        let descriptor = MethodDescriptor::parse(descriptor).filter(|_| !declared.flags().is_public())?;
+        let slots = descriptor.parameter_slots() + usize::from(!declared.is_static());
+        Some(vm().method_area.polymorphic_form(declared, slots, descriptor.return_type().basic))
+    }
+}

@@ -1,0 +1,112 @@
+//! Gives the collector its roots, and hands the references it clears to the class library.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::{Condvar, Mutex};
+use siphon_heap::{Heap, Kind, ReferenceLayout, Request, RootSlot, Roots};
+
+use crate::jdk::{REFERENCE, REFERENCE_REFERENT, SOFT_REFERENCE};
+use crate::thread::World;
+use crate::{Cx, Handle, KnownField, Raw, Reference, vm};
+
+static DISCOVERED: KnownField<Reference> = KnownField::new(&REFERENCE, "discovered");
+static NEXT: KnownField<Reference> = KnownField::new(&REFERENCE, "next");
+static TIMESTAMP: KnownField<i64> = KnownField::new(&SOFT_REFERENCE, "timestamp");
+static CLOCK: KnownField<i64> = KnownField::new(&SOFT_REFERENCE, "clock");
+
+/// Cleared references on their way to the library's Reference Handler thread, chained through `discovered`.
+pub struct PendingReferences {
+    head: RootSlot,
+    lock: Mutex<()>,
+    arrived: Condvar,
+}
+
+impl PendingReferences {
+    pub(crate) fn new(heap: &Heap) -> PendingReferences {
+        PendingReferences { head: heap.new_root(), lock: Mutex::new(()), arrived: Condvar::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.head.get() == 0
+    }
+
+    pub fn take<'s>(&self, cx: &Cx<'s>) -> Option<Handle<'s>> {
+        let head = cx.load_handle(self.head);
+        self.head.set(0);
+        head
+    }
+
+    /// Blocks until there are some.
+    pub fn wait(&self, cx: &mut Cx) {
+        cx.blocked(|| self.arrived.wait_while(&mut self.lock.lock(), |()| self.is_empty()));
+    }
+
+    fn add(&self, references: &[usize]) {
+        for &address in references {
+            // SAFETY: the collector has just reported these addresses, and the world is still stopped.
+            let (reference, head) = unsafe { (Raw::from_address(address), Raw::from_address(self.head.get())) };
+            reference.expect("a cleared reference exists").set_reference(&DISCOVERED, head);
+            self.head.set(address);
+        }
+        if !references.is_empty() {
+            let _held = self.lock.lock();
+            self.arrived.notify_all();
+        }
+    }
+}
+
+/// Tells the collector where the fields of `java.lang.ref` lie.
+pub(crate) fn describe_references() {
+    vm().heap.set_reference_layout(ReferenceLayout {
+        referent: REFERENCE_REFERENT.field().offset() as _,
+        discovered: DISCOVERED.field().offset() as _,
+        next: NEXT.field().offset() as _,
+        soft_timestamp: TIMESTAMP.field().offset() as _,
+    });
+}
+
+impl Roots for &World<'_> {
+    fn visit(&mut self, visitor: &mut dyn FnMut(&mut usize)) {
+        for thread in self.threads() {
+            // SAFETY: the thread is stopped, so nothing else touches its slots.
+            unsafe { thread.visit_roots(&mut |slot| visitor(&mut *slot)) };
+        }
+    }
+}
+
+impl World<'_> {
+    pub fn collect(&self, request: Request) {
+        let vm = vm();
+        for thread in self.threads() {
+            thread.with_buffer(|buffer| vm.heap.retire(buffer));
+        }
+        // SAFETY: the world is stopped and every buffer is retired.
+        let collected = unsafe { vm.heap.collect(request, &mut &*self) };
+        vm.pending_references.add(&collected.cleared);
+        let counter = if collected.full { &vm.counters.full_collections } else { &vm.counters.young_collections };
+        counter.fetch_add(1, Relaxed);
+
+        // A soft reference's age is the clock's advance since its last `get`.
+        let now = vm.started.elapsed().as_millis() as i64;
+        vm.heap.set_soft_clock(now);
+        // SAFETY: a class variable's offset is its address.
+        unsafe { (CLOCK.field().offset() as *mut i64).write_volatile(now) };
+    }
+}
+
+impl Cx<'_> {
+    /// What `System.gc()` asks for with [`Kind::Full`].
+    pub fn collect(&mut self, kind: Kind) {
+        self.stop_the_world(|world| world.collect(Request { kind, needed_bytes: 0 }));
+    }
+
+    /// Collects, and returns how many bytes the thread may allocate before it must again. That starts at none and
+    /// grows, so that a program that allocates gigabytes still ends.
+    pub(super) fn collect_for_stress(&mut self) -> usize {
+        const AT_EVERY_ALLOCATION: u64 = 2000;
+        const FULL_EVERY: u64 = 500;
+        let count = vm().counters.stress_collections.fetch_add(1, Relaxed);
+        self.collect(if count % FULL_EVERY == FULL_EVERY - 1 { Kind::Full } else { Kind::Young });
+        count.saturating_sub(AT_EVERY_ALLOCATION) as usize * 8
+    }
+}

@@ -1,0 +1,14 @@
+//! The heap as the runtime sees it: reading and writing objects, making them, and asking for collections.
+
+mod allocation;
+mod boxing;
+mod collection;
+mod fields;
+mod raw;
+mod strings;
+
+pub use collection::PendingReferences;
+pub(crate) use collection::describe_references;
+pub use raw::{Primitive, Raw, load_reference, store_reference};
+pub(crate) use strings::StringTable;
+pub use strings::Text;

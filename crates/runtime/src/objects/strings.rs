@@ -1,0 +1,145 @@
+//! `java.lang.String`: making, reading and interning.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
+use siphon_classfile::Utf8;
+use siphon_heap::RootSlot;
+
+use crate::jdk::{STRING, STRING_CODER, STRING_VALUE};
+use crate::{Cx, Handle, Raw, Thrown, vm};
+
+const LATIN1: i8 = 0;
+const UTF16: i8 = 1;
+
+/// The characters of a string, in the one form that the library gives them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Text<'a> {
+    Latin1(&'a [u8]),
+    Utf16(&'a [u16]),
+}
+
+impl<'a> Text<'a> {
+    /// The number of UTF-16 code units.
+    pub fn length(self) -> usize {
+        match self {
+            Text::Latin1(bytes) => bytes.len(),
+            Text::Utf16(units) => units.len(),
+        }
+    }
+
+    pub fn units(self) -> impl Iterator<Item = u16> + Clone + 'a {
+        (0..self.length()).map(move |index| match self {
+            Text::Latin1(bytes) => bytes[index].into(),
+            Text::Utf16(units) => units[index],
+        })
+    }
+}
+
+/// Calls `body` with `units` as a string would hold them.
+fn with_compacted<R>(units: &[u16], body: impl FnOnce(Text<'_>) -> R) -> R {
+    match units.iter().map(|&unit| u8::try_from(unit)).collect::<Result<Vec<u8>, _>>() {
+        Ok(bytes) => body(Text::Latin1(&bytes)),
+        Err(_) => body(Text::Utf16(units)),
+    }
+}
+
+fn with_decoded<R>(text: Utf8<'_>, body: impl FnOnce(Text<'_>) -> R) -> R {
+    if text.is_ascii() { body(Text::Latin1(&text)) } else { with_compacted(&text.utf16().collect::<Vec<_>>(), body) }
+}
+
+impl<'a> Raw<'a> {
+    /// The characters of this `String`.
+    pub fn text(self) -> Text<'a> {
+        let bytes = self.reference(&STRING_VALUE).map_or(&[][..], Raw::elements::<u8>);
+        match self.get(&STRING_CODER) {
+            LATIN1 => Text::Latin1(bytes),
+            // SAFETY: any two bytes are a `u16`, and a `byte[]`'s elements start aligned.
+            _ => Text::Utf16(unsafe { bytes.align_to().1 }),
+        }
+    }
+
+    /// This `String` for a message: an unpaired surrogate becomes U+FFFD.
+    pub fn to_rust_string(self) -> String {
+        char::decode_utf16(self.text().units()).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    }
+
+    /// This `String` in modified UTF-8, as class files and JNI spell names.
+    pub fn to_modified_utf8(self) -> Vec<u8> {
+        siphon_classfile::encode_modified_utf8(self.text().units())
+    }
+}
+
+/// The interned strings, held weakly, each with the hash of its text.
+#[derive(Default)]
+pub(crate) struct StringTable(Mutex<HashTable<(u32, RootSlot)>>);
+
+impl StringTable {
+    /// The interned string of this text. If there is none, `candidate` becomes it.
+    fn find_or_add<'a>(&self, cx: &'a Cx, text: Text<'_>, candidate: Option<Raw<'a>>) -> Option<Raw<'a>> {
+        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let hash = FxBuildHasher.hash_one(text) as u32;
+        let mut table = self.0.lock();
+        let equal = |&(other, slot): &(u32, RootSlot)| other == hash && cx.load(slot).is_some_and(|s| s.text() == text);
+        if let Some(&(_, slot)) = table.find(spread(hash), equal) {
+            return cx.load(slot);
+        }
+        let string = candidate?;
+        if table.len() == table.capacity() {
+            table.extract_if(|(_, slot)| slot.get() == 0).for_each(|(_, slot)| vm().heap.free_root(slot));
+            // Room for as many again keeps the sweeps' cost in proportion to the insertions.
+            let live = table.len();
+            table.reserve(live.max(1024), |&(hash, _)| spread(hash));
+        }
+        let slot = vm().heap.new_weak_root();
+        slot.set(string.address());
+        table.insert_unique(spread(hash), (hash, slot), |&(hash, _)| spread(hash));
+        candidate
+    }
+}
+
+impl<'s> Cx<'s> {
+    pub fn new_string(&mut self, text: &str) -> Result<Handle<'s>, Thrown> {
+        if text.is_ascii() {
+            return self.new_string_from_text(Text::Latin1(text.as_bytes()));
+        }
+        self.new_string_from_units(&text.encode_utf16().collect::<Vec<_>>())
+    }
+
+    pub fn new_string_from_units(&mut self, units: &[u16]) -> Result<Handle<'s>, Thrown> {
+        with_compacted(units, |text| self.new_string_from_text(text))
+    }
+
+    pub fn new_string_from_utf8(&mut self, text: Utf8<'_>) -> Result<Handle<'s>, Thrown> {
+        with_decoded(text, |text| self.new_string_from_text(text))
+    }
+
+    fn new_string_from_text(&mut self, text: Text<'_>) -> Result<Handle<'s>, Thrown> {
+        let (bytes, coder) = match text {
+            Text::Latin1(bytes) => (bytes, LATIN1),
+            // SAFETY: a `u16` is two bytes.
+            Text::Utf16(units) => (unsafe { units.align_to::<u8>().1 }, UTF16),
+        };
+        let string = self.allocate_instance(STRING.get())?;
+        let value = self.new_array_from(bytes)?;
+        self.get(string).set_reference(&STRING_VALUE, Some(self.get(value)));
+        self.get(string).set(&STRING_CODER, coder);
+        Ok(string)
+    }
+
+    /// What `String.intern` returns.
+    pub fn intern(&self, string: Handle<'_>) -> Handle<'s> {
+        let string = self.get(string);
+        self.root(vm().strings.find_or_add(self, string.text(), Some(string)).unwrap_or(string))
+    }
+
+    /// The interned string for a literal or a name.
+    pub fn intern_utf8(&mut self, text: Utf8<'_>) -> Result<Handle<'s>, Thrown> {
+        with_decoded(text, |text| match self.root_nullable(vm().strings.find_or_add(self, text, None)) {
+            Some(string) => Ok(string),
+            None => self.new_string_from_text(text).map(|string| self.intern(string)),
+        })
+    }
+}

@@ -1,0 +1,72 @@
+//! A frame as the specification has it (JVMS 2.6): one invocation of one method.
+
+use std::marker::PhantomData;
+
+use siphon_classfile::Bci;
+use siphon_method_area::Method;
+use siphon_verifier::SlotType;
+use smallvec::SmallVec;
+
+use super::{Frame, compiler};
+
+#[derive(Clone, Copy)]
+pub struct Activation<'a> {
+    /// Its class holds the frame's run-time constant pool.
+    pub method: &'static Method,
+    /// Zero in a native method.
+    pub bci: Bci,
+    /// The physical frame, which it may share with others through inlining.
+    pub frame: Frame,
+    /// How many activations in that frame are younger.
+    pub inlined_callees: usize,
+    stack: PhantomData<&'a ()>,
+}
+
+/// A local variable or an operand stack entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    /// `Top` if the slot is unassigned, optimised out, or the second of a `long` or `double`.
+    pub ty: SlotType,
+    /// A reference is an address, good until the next safepoint.
+    pub bits: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FrameValues {
+    pub locals: Vec<Slot>,
+    /// From the bottom. During a call it leaves out the arguments.
+    pub stack: Vec<Slot>,
+}
+
+impl<'a> Activation<'a> {
+    #[inline]
+    pub(super) fn all_in(frame: Frame) -> SmallVec<[Activation<'a>; 4]> {
+        let mut all = SmallVec::new();
+        let mut add =
+            |method, bci| all.push(Activation { method, bci, frame, inlined_callees: all.len(), stack: PhantomData });
+        match frame {
+            Frame::Interpreted(frame) => add(frame.method(), frame.bci()),
+            Frame::Compiled(frame) => compiler().visit_activations(frame, &mut add),
+            Frame::Adapter { .. } | Frame::Entry { .. } => {}
+        }
+        all
+    }
+
+    /// The `pc` register (JVMS 2.5.1) while this is the current frame. It is undefined in a native method.
+    pub fn pc(&self) -> Option<Bci> {
+        (!self.method.is_native()).then_some(self.bci)
+    }
+
+    pub fn is_compiled(&self) -> bool {
+        matches!(self.frame, Frame::Compiled(_))
+    }
+
+    /// The local variables and operand stack, read without disturbing the frame.
+    pub fn values(&self) -> FrameValues {
+        match self.frame {
+            Frame::Interpreted(frame) => frame.values(),
+            Frame::Compiled(frame) => compiler().values(frame, self.inlined_callees),
+            Frame::Adapter { .. } | Frame::Entry { .. } => FrameValues::default(),
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The JVM stack (JVMS 2.5.2) and the one walker that everything reads it with.
+//!
+//! [`Frames`] yields the physical frames of [`siphon_layout::frame`]. [`Frames::activations`] yields the frames of the
+//! specification, one for each method invocation, whether it is interpreted, native, compiled or inlined.
+
+mod activation;
+mod interpreted;
+
+use std::marker::PhantomData;
+
+pub use activation::{Activation, FrameValues, Slot};
+pub use interpreted::InterpretedFrame;
+use siphon_layout::frame::Anchor;
+
+pub use crate::arch::entry_return;
+use crate::{Compiler, Cx, Thread, arch, vm};
+
+#[derive(Clone, Copy, Debug)]
+pub struct CompiledFrame {
+    pub fp: usize,
+    /// The frame pointer of what it called. The frame's own stack pointer is 16 bytes above.
+    pub callee_fp: usize,
+    /// The address at which it will resume.
+    pub pc: usize,
+}
+
+/// Where execution continues in a frame that takes an exception. The exception is still pending on arrival.
+#[derive(Clone, Copy, Debug)]
+pub struct Resumption {
+    pub pc: usize,
+    pub sp: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Frame {
+    /// That of an interpreted or a native method.
+    Interpreted(InterpretedFrame),
+    Compiled(CompiledFrame),
+    /// Stands between an interpreted frame and a caller that is not.
+    Adapter {
+        fp: usize,
+    },
+    /// Rust called Java here. Between this and the next frame lies a stretch of the native method stack (JVMS 2.5.6).
+    Entry {
+        fp: usize,
+    },
+}
+
+fn compiler() -> &'static dyn Compiler {
+    vm().compiler().expect("only a compiler makes compiled frames")
+}
+
+impl Frame {
+    pub fn fp(self) -> usize {
+        match self {
+            Frame::Interpreted(frame) => frame.fp(),
+            Frame::Compiled(CompiledFrame { fp, .. }) | Frame::Adapter { fp } | Frame::Entry { fp } => fp,
+        }
+    }
+
+    /// Visits each slot that holds a reference or null, in an order that does not depend on the frame's address.
+    pub fn visit_references(self, visit: &mut dyn FnMut(*mut usize)) {
+        match self {
+            Frame::Interpreted(frame) => frame.visit_references(visit),
+            Frame::Compiled(frame) => compiler().visit_references(frame, visit),
+            Frame::Adapter { .. } | Frame::Entry { .. } => {}
+        }
+    }
+}
+
+/// A thread's frames, youngest first.
+#[derive(Clone)]
+pub struct Frames<'a> {
+    next: Anchor,
+    stack: PhantomData<&'a ()>,
+}
+
+impl<'a> Frames<'a> {
+    /// # Safety
+    /// The thread's Java frames must stay as they are during `'a`.
+    pub unsafe fn of(thread: &Thread) -> Frames<'a> {
+        Frames { next: Anchor::from_word(thread.header().anchor.get()), stack: PhantomData }
+    }
+
+    pub fn activations(self) -> impl Iterator<Item = Activation<'a>> {
+        self.flat_map(Activation::all_in)
+    }
+}
+
+impl Iterator for Frames<'_> {
+    type Item = Frame;
+
+    #[inline]
+    fn next(&mut self) -> Option<Frame> {
+        // SAFETY: an anchor, and each link that follows from it, is the address of a live frame of the kind it says.
+        let word = |address: usize| unsafe { (address as *const usize).read() };
+        let interpreted = |fp: usize| {
+            // SAFETY: as above.
+            match unsafe { InterpretedFrame::at(fp) } {
+                Some(frame) => (Frame::Interpreted(frame), Anchor::Interpreted(word(fp))),
+                None => (Frame::Adapter { fp }, Anchor::Stub(fp)),
+            }
+        };
+        let (frame, next) = match self.next {
+            Anchor::Empty => return None,
+            Anchor::Interpreted(fp) => interpreted(fp),
+            Anchor::Stub(callee_fp) => match (word(callee_fp), word(callee_fp + size_of::<usize>())) {
+                (fp, pc) if pc == vm().hooks.interpreter_return => interpreted(fp),
+                (fp, pc) if pc == entry_return() => {
+                    (Frame::Entry { fp }, Anchor::from_word(word(fp - arch::SAVED_ANCHOR_OFFSET)))
+                }
+                (fp, pc) => (Frame::Compiled(CompiledFrame { fp, callee_fp, pc }), Anchor::Stub(fp)),
+            },
+        };
+        self.next = next;
+        Some(frame)
+    }
+}
+
+impl Cx<'_> {
+    pub fn frames(&self) -> Frames<'_> {
+        // SAFETY: changing this thread's frames takes `&mut Cx`.
+        unsafe { Frames::of(self.thread()) }
+    }
+
+    /// This thread's method invocations, youngest first. A native method sees itself first.
+    pub fn activations(&self) -> impl Iterator<Item = Activation<'_>> {
+        self.frames().activations()
+    }
+}

@@ -1,0 +1,266 @@
+//! Monitors (JVMS 2.11.10): a bit in the object's mark, an entry on the owner's lock stack, and queues on the side.
+//!
+//! # Invariants
+//!
+//! - **The lock stack is the only record of ownership**, contended or not.
+//! - **No wake is lost.** While a thread is in an entry queue, either `CONTENDED` is set or a woken *heir* is on its
+//!   way, which sets it again when it takes the monitor or queues. So each release wakes at most one thread, and none
+//!   while an heir is awake.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
+
+use siphon_layout::object::{CONTENDED, LOCKED};
+use siphon_layout::thread::RECURSIVE;
+
+use super::monitor_table::{Queue, Queues};
+use super::waiting::{deadline_after, has_passed};
+use super::{Thread, ThreadStatus};
+use crate::exceptions::ILLEGAL_MONITOR_STATE;
+use crate::jdk::THREAD_STATUS;
+use crate::{Cx, Handle, Raw, Thrown, fatal};
+
+const SPINS_BEFORE_QUEUEING: u32 = 40;
+
+#[inline]
+fn try_acquire(object: Raw<'_>) -> bool {
+    object.mark().load(Relaxed) & LOCKED == 0 && object.mark().fetch_or(LOCKED, Acquire) & LOCKED == 0
+}
+
+impl Thread {
+    #[inline]
+    fn push_lock(&self, entry: usize) {
+        let top = self.header.lock_top.get();
+        if top.addr() == self.locks.range().end {
+            fatal("a thread holds too many monitors");
+        }
+        // SAFETY: `top` lies inside the lock stack.
+        unsafe {
+            top.write(entry);
+            self.header.lock_top.set(top.add(1));
+        }
+    }
+
+    #[inline]
+    fn pop_lock(&self) -> Option<usize> {
+        let entry = self.lock_stack().last()?;
+        self.header.lock_top.set(entry.as_ptr());
+        Some(entry.get())
+    }
+
+    fn with_unstructured_locks<R>(&self, body: impl FnOnce(&mut Vec<usize>) -> R) -> R {
+        let mut locks = self.unstructured_locks.take();
+        let result = body(&mut locks);
+        self.unstructured_locks.set(locks);
+        result
+    }
+
+    /// Some entry that records ownership of `object`.
+    fn lock_entry(&self, object: Raw<'_>) -> Option<*mut usize> {
+        let matches = |entry: usize| entry & !RECURSIVE == object.address();
+        let structured = self.lock_stack().iter().rev().find(|entry| matches(entry.get())).map(Cell::as_ptr);
+        structured.or_else(|| {
+            self.with_unstructured_locks(|locks| locks.iter_mut().find(|entry| matches(**entry)).map(|e| &raw mut *e))
+        })
+    }
+}
+
+impl Cx<'_> {
+    pub fn holds_lock(&self, object: Raw<'_>) -> bool {
+        object.mark().load(Relaxed) & LOCKED != 0 && self.thread().lock_entry(object).is_some()
+    }
+
+    /// Enters the monitor unless that would block.
+    #[inline]
+    pub fn try_monitor_enter(&self, object: Raw<'_>) -> bool {
+        let tag = match () {
+            () if try_acquire(object) => 0,
+            () if self.holds_lock(object) => RECURSIVE,
+            () => return false,
+        };
+        self.thread().push_lock(object.address() | tag);
+        true
+    }
+
+    #[inline]
+    pub fn monitor_enter(&mut self, object: Handle<'_>) {
+        if !self.try_monitor_enter(self.get(object)) {
+            self.acquire_contended(object, false);
+            self.thread().push_lock(self.get(object).address());
+        }
+    }
+
+    /// Exits the monitor entered last, as a synchronized method does when it completes. It reaches no safepoint.
+    #[inline]
+    pub fn monitor_exit_newest(&self) {
+        if let Some(entry) = self.thread().pop_lock() {
+            self.release_entry(entry);
+        }
+    }
+
+    /// Exits the monitor, and says whether this thread owned it. It reaches no safepoint.
+    #[inline]
+    pub fn try_monitor_exit(&self, object: Raw<'_>) -> bool {
+        let stack = self.thread().lock_stack();
+        if stack.last().is_some_and(|entry| entry.get() & !RECURSIVE == object.address()) {
+            self.monitor_exit_newest();
+            return true;
+        }
+        self.exit_out_of_order(object)
+    }
+
+    pub fn monitor_exit(&mut self, object: Handle<'_>) -> Result<(), Thrown> {
+        if self.try_monitor_exit(self.get(object)) { Ok(()) } else { Err(self.throw_not_owner()) }
+    }
+
+    pub fn synchronized<R>(&mut self, object: Handle<'_>, body: impl FnOnce(&mut Self) -> R) -> R {
+        self.monitor_enter(object);
+        let result = body(self);
+        self.try_monitor_exit(self.get(object));
+        result
+    }
+
+    /// Enters a monitor for JNI, which may hold it past the end of the current frame.
+    pub fn monitor_enter_unstructured(&mut self, object: Handle<'_>) {
+        self.monitor_enter(object);
+        let thread = self.thread();
+        thread.with_unstructured_locks(|locks| locks.extend(thread.pop_lock()));
+    }
+
+    /// Exits a monitor for JNI.
+    pub fn monitor_exit_unstructured(&mut self, object: Handle<'_>) -> Result<(), Thrown> {
+        if self.exit_out_of_order(self.get(object)) { Ok(()) } else { Err(self.throw_not_owner()) }
+    }
+
+    #[cold]
+    fn exit_out_of_order(&self, object: Raw<'_>) -> bool {
+        let (thread, matches) = (self.thread(), |entry: usize| entry & !RECURSIVE == object.address());
+        let unstructured = thread.with_unstructured_locks(|locks| {
+            locks.iter().rposition(|entry| matches(*entry)).map(|index| locks.remove(index))
+        });
+        let removed = unstructured.or_else(|| {
+            let stack = thread.lock_stack();
+            let index = stack.iter().rposition(|entry| matches(entry.get()))?;
+            stack[index..].windows(2).for_each(|pair| pair[0].swap(&pair[1]));
+            thread.pop_lock()
+        });
+        let Some(entry) = removed else { return false };
+        match thread.lock_entry(object) {
+            // SAFETY: the entry is this thread's. It takes over the duty to release.
+            Some(other) if entry & RECURSIVE == 0 => unsafe { other.write(object.address()) },
+            _ => self.release_entry(entry),
+        }
+        true
+    }
+
+    pub(super) fn release_all_monitors(&self) {
+        let thread = self.thread();
+        let structured = std::iter::from_fn(|| thread.pop_lock());
+        structured.chain(thread.unstructured_locks.take()).for_each(|entry| self.release_entry(entry));
+    }
+
+    #[inline]
+    fn release_entry(&self, entry: usize) {
+        if entry & RECURSIVE == 0 {
+            // SAFETY: lock stack entries are roots.
+            self.release(unsafe { Raw::from_address(entry).unwrap_unchecked() });
+        }
+    }
+
+    #[inline]
+    fn release(&self, object: Raw<'_>) {
+        if object.mark().fetch_sub(LOCKED, Release) & CONTENDED != 0 {
+            self.wake_heir(object);
+        }
+    }
+
+    #[cold]
+    fn wake_heir(&self, object: Raw<'_>) {
+        let mut queues = Queues::of(self, object);
+        object.mark().fetch_and(!CONTENDED, Relaxed);
+        let heir = queues.pop_entering();
+        drop(queues);
+        if let Some(heir) = heir {
+            heir.event.unpark();
+        }
+    }
+
+    #[cold]
+    fn acquire_contended(&mut self, object: Handle<'_>, mut is_heir: bool) {
+        let thread = self.thread();
+        let spin = |cx: &Cx| {
+            (0..SPINS_BEFORE_QUEUEING).any(|round| {
+                (0..round).for_each(|_| std::hint::spin_loop());
+                try_acquire(cx.get(object))
+            })
+        };
+        while !spin(self) {
+            let raw = self.get(object);
+            let mut queues = Queues::of(self, raw);
+            if raw.mark().try_update(Relaxed, Relaxed, |mark| (mark & LOCKED != 0).then_some(mark | CONTENDED)).is_ok()
+            {
+                queues.push(thread, Queue::Entering);
+                drop(queues);
+                while !thread.dequeued.load(Acquire) {
+                    self.park_on(&thread.event, None, ThreadStatus::Blocked);
+                }
+                is_heir = true;
+            }
+        }
+        thread.blocked_on.set(0);
+        let raw = self.get(object);
+        if is_heir && Queues::of(self, raw).has(Queue::Entering) {
+            raw.mark().fetch_or(CONTENDED, Relaxed);
+        }
+    }
+
+    /// `Object.wait`.
+    pub fn wait(&mut self, object: Handle<'_>, timeout: Option<Duration>) -> Result<(), Thrown> {
+        self.check_owner(object)?;
+        self.throw_if_interrupted(None)?;
+        let (thread, deadline) = (self.thread(), deadline_after(timeout));
+        self.set_thread_status(if timeout.is_some() { ThreadStatus::WaitingTimed } else { ThreadStatus::Waiting });
+        Queues::of(self, self.get(object)).push(thread, Queue::Waiting);
+        // The entries stay on the lock stack: the thread runs no Java before it owns the monitor again.
+        self.release(self.get(object));
+        while !thread.dequeued.load(Acquire) && !self.is_interrupted() && !has_passed(deadline) {
+            self.blocked(|| thread.event.park(deadline));
+        }
+        let notified = Queues::of(self, self.get(object)).remove(thread) != Some(Queue::Waiting);
+        self.acquire_contended(object, true);
+        self.set_thread_status(ThreadStatus::Runnable);
+        // A notified thread returns normally, so that the notification is not lost (JLS 17.2.4).
+        if notified { Ok(()) } else { self.throw_if_interrupted(None) }
+    }
+
+    /// `Object.notify`, or `notifyAll`.
+    pub fn notify(&mut self, object: Handle<'_>, all: bool) -> Result<(), Thrown> {
+        self.check_owner(object)?;
+        let object = self.get(object);
+        // Waiting assigns a hash.
+        if object.mark().load(Relaxed) >> siphon_layout::object::HASH_SHIFT == 0 {
+            return Ok(());
+        }
+        let mark_blocked = |waiter: &Thread| {
+            // SAFETY: the cell is a root, which a waiting thread does not change.
+            let waiter = unsafe { Raw::from_address(waiter.header.carrier_thread.get()) };
+            if let Some((holder, field)) = waiter.and_then(|waiter| THREAD_STATUS.locate(waiter)) {
+                holder.set(field, ThreadStatus::Blocked as i32);
+            }
+        };
+        if Queues::of(self, object).notify(all, mark_blocked) {
+            object.mark().fetch_or(CONTENDED, Relaxed);
+        }
+        Ok(())
+    }
+
+    fn check_owner(&mut self, object: Handle<'_>) -> Result<(), Thrown> {
+        if self.holds_lock(self.get(object)) { Ok(()) } else { Err(self.throw_not_owner()) }
+    }
+
+    #[cold]
+    pub fn throw_not_owner(&mut self) -> Thrown {
+        self.throw(&ILLEGAL_MONITOR_STATE, "current thread is not owner")
+    }
+}

@@ -1,0 +1,126 @@
+//! The state that all threads share.
+
+use std::fmt::Display;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Instant;
+
+use siphon_heap::{Config, Heap, HeapError};
+use siphon_method_area::{Entries, Method, MethodArea};
+
+use crate::classes::image::{Image, ImageError};
+use crate::jdk::Jdk;
+use crate::native::NativeCode;
+use crate::objects::{PendingReferences, StringTable};
+use crate::thread::Threads;
+use crate::{Compiler, Cx, Options, Thrown};
+
+/// What the runtime needs from the crates above it.
+pub struct Hooks {
+    /// The entry points of a method that has not run yet.
+    pub entries: Entries,
+    /// The return address of a compiled method that the interpreter called.
+    pub interpreter_return: usize,
+    /// Finds the code of a native method (JVMS 5.6), or throws `UnsatisfiedLinkError`.
+    pub bind_native: fn(&mut Cx, &'static Method) -> Result<NativeCode, Thrown>,
+}
+
+#[derive(Default)]
+pub struct Counters {
+    pub young_collections: AtomicU64,
+    pub full_collections: AtomicU64,
+    pub stress_collections: AtomicU64,
+}
+
+pub struct Vm {
+    pub options: Options,
+    pub jdk: Jdk,
+    pub heap: &'static Heap,
+    pub method_area: MethodArea,
+    pub threads: Threads,
+    pub hooks: Hooks,
+    pub pending_references: PendingReferences,
+    pub counters: Counters,
+    pub started: Instant,
+    pub(crate) image: Image,
+    pub(crate) strings: StringTable,
+    compiler: OnceLock<&'static dyn Compiler>,
+    reached_main: AtomicBool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(transparent)]
+    Heap(#[from] HeapError),
+    #[error(transparent)]
+    Image(#[from] ImageError),
+    #[error("could not reserve the method area: {0}")]
+    MethodArea(#[from] std::io::Error),
+    #[error("this process already has a VM")]
+    Exists,
+}
+
+static VM: OnceLock<Vm> = OnceLock::new();
+
+/// The process's one VM. Panics before [`Vm::create`].
+#[inline]
+pub fn vm() -> &'static Vm {
+    VM.get().expect("the VM has been created")
+}
+
+impl Vm {
+    /// Reserves the run-time data areas. Attach a thread and call [`Cx::load_core_classes`] next.
+    pub fn create(options: Options, jdk: Jdk, hooks: Hooks) -> Result<&'static Vm, StartError> {
+        if VM.get().is_some() {
+            return Err(StartError::Exists);
+        }
+        let config = Config { initial_bytes: options.initial_heap_bytes, max_bytes: options.max_heap_bytes };
+        let heap = &*Box::leak(Box::new(Heap::new(config)?));
+        let new = Vm {
+            image: Image::open(&jdk.home.join("lib/modules"))?,
+            method_area: MethodArea::new(heap, hooks.entries)?,
+            threads: Threads::default(),
+            pending_references: PendingReferences::new(heap),
+            counters: Counters::default(),
+            started: Instant::now(),
+            strings: StringTable::default(),
+            compiler: OnceLock::new(),
+            reached_main: AtomicBool::new(false),
+            options,
+            jdk,
+            heap,
+            hooks,
+        };
+        VM.set(new).map_err(|_| StartError::Exists)?;
+        heap.set_stress(vm().options.stress_gc);
+        Ok(vm())
+    }
+
+    /// The compiler; there is none under `-Xint`.
+    #[inline]
+    pub fn compiler(&self) -> Option<&'static dyn Compiler> {
+        self.compiler.get().copied()
+    }
+
+    /// Connects the compiler, before any bytecode runs.
+    pub fn set_compiler(&self, compiler: &'static dyn Compiler) {
+        assert!(self.compiler.set(compiler).is_ok(), "a VM has one compiler");
+    }
+
+    /// Notes that the launcher is about to call the program's `main`.
+    pub fn reach_main(&self) {
+        self.reached_main.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether the stress options are in force yet.
+    pub fn stress_has_begun(&self) -> bool {
+        self.options.stress_at_boot || self.reached_main.load(Ordering::Relaxed)
+    }
+}
+
+/// Ends the process over a fault that no Java code could handle.
+#[cold]
+pub fn fatal(message: impl Display) -> ! {
+    eprintln!("siphon: fatal error: {message}");
+    std::process::abort()
+}

@@ -1,0 +1,6 @@
+/** The first program. */
+public class Hello {
+    public static void main(String[] args) {
+        System.out.println("Hello, world!");
+    }
+}

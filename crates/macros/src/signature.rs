@@ -1,0 +1,118 @@
+//! The glue that a function's signature implies.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::visit_mut::VisitMut;
+use syn::{Expr, FnArg, Ident, ItemFn, Lifetime, ReturnType, Type, TypeParam, parse_quote};
+
+use crate::attribute::Prefix;
+
+pub struct Signature<'a> {
+    function: &'a ItemFn,
+    /// Of the parameters after the `Cx`.
+    names: Vec<Ident>,
+    types: Vec<Type>,
+    result: Type,
+}
+
+/// Lets a type be named outside its function.
+struct EraseLifetimes;
+
+impl VisitMut for EraseLifetimes {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        *lifetime = parse_quote!('static);
+    }
+}
+
+fn erased(ty: &Type) -> Type {
+    let mut ty = ty.clone();
+    EraseLifetimes.visit_type_mut(&mut ty);
+    ty
+}
+
+impl Signature<'_> {
+    pub fn of(function: &ItemFn) -> Signature<'_> {
+        let parameters = function.sig.inputs.iter().skip(1);
+        let types: Vec<Type> = parameters
+            .filter_map(|input| if let FnArg::Typed(typed) = input { Some(erased(&typed.ty)) } else { None })
+            .collect();
+        let result = match &function.sig.output {
+            ReturnType::Default => parse_quote!(()),
+            ReturnType::Type(_, ty) => erased(ty),
+        };
+        Signature { function, names: (0..types.len()).map(|n| format_ident!("__{n}")).collect(), types, result }
+    }
+
+    fn type_parameters(&self) -> Vec<&TypeParam> {
+        self.function.sig.generics.type_params().collect()
+    }
+
+    /// Calls the function, and makes a `Result` of what it returns.
+    fn call(&self) -> TokenStream {
+        let (name, names) = (&self.function.sig.ident, &self.names);
+        let generics = self.type_parameters().into_iter().map(|parameter| &parameter.ident);
+        quote!(::siphon_jni::marshal::Outcome::into_result(#name::<#(#generics),*>(__cx, #(#names),*)))
+    }
+
+    /// Defines `__code`, which the interpreter calls.
+    pub fn native_code(&self) -> TokenStream {
+        let (names, call) = (&self.names, self.call());
+        quote! {
+            fn __code<'s>(
+                __cx: &mut ::siphon_jni::glue::Cx<'s>,
+                _: &'static ::siphon_jni::glue::Method,
+                __arguments: ::siphon_jni::glue::Arguments<'s>,
+            ) -> u64 {
+                ::siphon_jni::glue::call_from_java(__cx, |__cx| {
+                    let mut __slot = 0;
+                    // SAFETY: this code is bound only to methods whose erased descriptor the parameters match.
+                    #(let #names = unsafe { ::siphon_jni::glue::next_argument(__cx, __arguments, &mut __slot) }?;)*
+                    #call
+                })
+            }
+        }
+    }
+
+    pub fn declaration(&self, name: &Expr, is_static: bool) -> TokenStream {
+        let Signature { types, result, .. } = self;
+        quote! {
+            const _: () = {
+                use ::siphon_jni::marshal::{JavaType, Outcome};
+                #[::siphon_jni::glue::linkme::distributed_slice(::siphon_jni::DECLARATIONS)]
+                #[linkme(crate = ::siphon_jni::glue::linkme)]
+                static DECLARATION: ::siphon_jni::Declaration = ::siphon_jni::Declaration {
+                    name: #name,
+                    is_static: #is_static,
+                    arguments: &[#(<#types as JavaType>::TYPE),*],
+                    result: <<#result as Outcome>::Value as JavaType>::TYPE,
+                    code: __code,
+                };
+            };
+        }
+    }
+
+    /// What follows a C function's name up to its body, and the body.
+    pub fn c_function(&self, prefix: Prefix) -> (TokenStream, TokenStream) {
+        let Signature { names, types, result, .. } = self;
+        let (generics, call) = (self.type_parameters(), self.call());
+        let (prefix, env) = match prefix {
+            Prefix::Nothing => (quote!(), quote!(::siphon_jni::Env::current())),
+            Prefix::Env => (quote!(__env: ::siphon_jni::Env,), quote!(__env)),
+            Prefix::EnvAndClass => (quote!(__env: ::siphon_jni::Env, _: ::siphon_jni::JObject,), quote!(__env)),
+        };
+        let header = quote! {
+            <#(#generics),*>(#prefix #(#names: <#types as ::siphon_jni::marshal::IntoC>::C),*)
+                -> <<#result as ::siphon_jni::marshal::Outcome>::Value as ::siphon_jni::marshal::IntoC>::C
+        };
+        let body = quote! {
+            // SAFETY: C passes its own thread's environment and valid arguments, and no handle leaves the closure.
+            unsafe {
+                #env.call_from_c(|__cx| {
+                    #(let #names = ::siphon_jni::marshal::FromC::from_c(__cx, #names)?;)*
+                    #call
+                })
+            }
+        };
+        (header, body)
+    }
+}

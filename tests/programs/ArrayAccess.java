@@ -46,7 +46,8 @@ public class ArrayAccess {
         cube[1][2][1] = 9;
         show("dimensions", cube, cube[0] != cube[1], new String[2][0][5], new byte[1][2][][]);
         int[][][] copy = cube.clone();
-        show("clone", copy != cube, copy[1] == cube[1], copy.getClass(), bytes.clone(), longs.clone(), new int[0].clone());
+        show("clone", copy != cube, copy[1] == cube[1], copy.getClass(), bytes.clone(), longs.clone(),
+                new int[0].clone());
 
         Object array = cube;
         show("types", array instanceof Object[][], array instanceof Cloneable[], array instanceof Serializable,

@@ -8,7 +8,7 @@ mod filter;
 pub mod javac;
 pub mod jdk;
 mod mode;
-mod outcome;
+pub mod outcome;
 pub mod process;
 mod program;
 mod suite;

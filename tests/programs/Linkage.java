@@ -1,0 +1,132 @@
+import static support.Asm.ABSTRACT;
+import static support.Asm.FINAL;
+import static support.Asm.NATIVE;
+import static support.Asm.OBJECT;
+import static support.Asm.PACKAGE;
+import static support.Asm.PRIVATE;
+import static support.Asm.PROTECTED;
+import static support.Asm.PUBLIC;
+import static support.Asm.STATIC;
+import static support.Asm.newClass;
+import static support.Asm.newInterface;
+import static support.Out.attempt;
+import static support.Out.fails;
+
+import java.util.Arrays;
+import support.Asm;
+import support.Loader;
+
+/** Each way that format checking, derivation, verification and resolution can fail, and when they do. */
+public class Linkage {
+    static final String NEW = "new p/T dup invokespecial p/T.<init>()V ";
+
+    static final Asm[] LIBRARY = {
+        newClass("p/T", OBJECT, "p/I")
+                .field(PUBLIC, "instance", "I").field(PUBLIC | STATIC, "shared", "I")
+                .field(PRIVATE | STATIC, "own", "I")
+                .field(PUBLIC | FINAL, "fixed", "I").field(PUBLIC | STATIC | FINAL, "constant", "I")
+                .method(PUBLIC, "instance()V", "return").function("shared()V", "return")
+                .method(PRIVATE | STATIC, "own()V", "return").method(PACKAGE | STATIC, "local()V", "return")
+                .method(PROTECTED | STATIC, "family()V", "return").method(PUBLIC | STATIC | NATIVE, "unbound()V", null),
+        newInterface("p/I").method(PUBLIC | ABSTRACT, "missing()V", null).function("utility()V", "return"),
+        newClass("p/Hidden").flags(PACKAGE),
+        newClass("p/Abstract").flags(PUBLIC | ABSTRACT),
+    };
+
+    static void resolve(String code) {
+        fails(code.replace(NEW, ""), () -> Loader.run(code + " aconst_null areturn", LIBRARY));
+    }
+
+    static void derive(String label, Asm... classes) {
+        fails(label, () -> Class.forName(classes[0].name.replace('/', '.'), true, new Loader(classes)));
+    }
+
+    static void verify(String label, String code) {
+        derive(label, newClass("V").function("f(I)I", code));
+        derive(label + ", without stack maps", newClass("V").old().function("f(I)I", code));
+    }
+
+    static void format(String label, String name, byte[] bytes) {
+        fails(label, () -> new Loader().define(name, bytes));
+    }
+
+    public static void main(String[] args) throws Throwable {
+        resolve("new Absent");
+        resolve("aconst_null checkcast Absent");
+        resolve("ldc 'x' instanceof Absent");
+        resolve("iconst_0 anewarray [Lp/Hidden;");
+        resolve("new p/Hidden");
+        resolve("new p/Abstract");
+        resolve("new p/I");
+        resolve("getstatic p/T.absent:I");
+        resolve("getstatic p/T.shared:J");
+        resolve("getstatic p/T.instance:I");
+        resolve("getstatic p/T.own:I");
+        resolve("aconst_null getfield p/T.shared:I");
+        resolve("aconst_null getfield p/T.instance:I");
+        resolve("iconst_0 putstatic p/T.constant:I");
+        resolve(NEW + "iconst_0 putfield p/T.fixed:I");
+        resolve("invokestatic p/T.absent()V");
+        resolve("invokestatic p/T.instance()V");
+        resolve("invokestatic p/T.own()V");
+        resolve("invokestatic p/T.local()V");
+        resolve("invokestatic p/T.family()V");
+        resolve("invokestatic p/T.unbound()V");
+        resolve("invokestatic p/T.utility()V");
+        resolve("invokestatic p/I.utility()V");
+        resolve("invokestatic p/I#utility()V");
+        resolve("invokestatic p/T#shared()V");
+        resolve(NEW + "invokevirtual p/T.shared()V");
+        resolve(NEW + "invokevirtual p/T.missing()V");
+        resolve(NEW + "invokeinterface p/I#missing()V 1");
+        resolve("ldc 'x' invokeinterface p/I#missing()V 1");
+        resolve("aconst_null invokeinterface p/I#missing()V 1");
+        resolve("new p/T iconst_0 invokespecial p/T.<init>(I)V");
+
+        derive("absent superclass", newClass("A", "Absent"));
+        derive("final superclass", newClass("A", "java/lang/String"));
+        derive("interface as superclass", newClass("A", "java/lang/Runnable"));
+        derive("class as interface", newClass("A", OBJECT, "java/lang/Number"));
+        derive("inaccessible superclass", newClass("A", "p/Hidden"), LIBRARY[2]);
+        derive("circular", newClass("A", "B"), newClass("B", "A"));
+        derive("overrides final", newClass("A").method(PUBLIC, "notify()V", "return"));
+        Asm sealed = newClass("S");
+        sealed.attribute("PermittedSubclasses", 1, sealed.type("Permitted"));
+        derive("permitted", newClass("Permitted", "S"), sealed);
+        derive("not permitted", newClass("A", "S"), sealed);
+
+        Asm member = newClass("Member").function("f()V", "invokestatic Host.own()V return");
+        member.attribute("NestHost", member.type("Host"));
+        Asm host = newClass("Host").method(PRIVATE | STATIC, "own()V", "return");
+        fails("false nestmate", () -> new Loader(member, host).call("Member", "f"));
+        host.attribute("NestMembers", 1, host.type("Member"));
+        fails("true nestmate", () -> new Loader(member, host).call("Member", "f"));
+
+        verify("sound", "iload_0 ireturn");
+        verify("underflow", "iadd ireturn");
+        verify("wrong type", "aconst_null ireturn");
+        verify("unset local", "iload_1 ireturn");
+        verify("falls off the end", "nop");
+        verify("split long", "lconst_0 pop ireturn");
+        verify("uninitialised", "new V invokevirtual V.hashCode()I ireturn");
+        verify("branch", "iload_0 ifeq zero iconst_1 ireturn zero: iconst_0 ireturn");
+
+        byte[] sound = newClass("A").bytes();
+        format("truncated", "A", Arrays.copyOf(sound, sound.length - 1));
+        format("trailing byte", "A", Arrays.copyOf(sound, sound.length + 1));
+        format("no magic", "A", new byte[32]);
+        format("from the future", "A", newClass("A").version(999).bytes());
+        format("wrong name", "B", sound);
+        format("duplicate field", "A", newClass("A").field(0, "f", "I").field(0, "f", "I").bytes());
+        format("bad descriptor", "A", newClass("A").field(0, "f", "Q").bytes());
+        format("no code", "A", newClass("A").function("f()V", null).bytes());
+        format("reserved package", "java.lang.A", newClass("java/lang/A").bytes());
+
+        Loader lazy = new Loader(newClass("L").old()
+                .function("f(I)I", "iload_0 ifeq fine invokestatic Late.f()V fine: iload_0 ireturn"));
+        attempt("unresolved and unreached", () -> lazy.call("L", "f", 0));
+        attempt("reached", () -> lazy.call("L", "f", 1));
+        lazy.define("Late", newClass("Late").function("f()V", "return").bytes());
+        attempt("failure is remembered", () -> lazy.call("L", "f", 1));
+    }
+}

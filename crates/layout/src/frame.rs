@@ -46,7 +46,7 @@ pub const fn local_offset(locals: usize, index: usize) -> usize {
     (locals - index) * SLOT_BYTES
 }
 
-/// The size of a decoded instruction. A method's lie in one array, with their [`Note`]s in reverse just below it.
+/// The size of a decoded instruction. A method's lie in one array. Below it are their count, then their [`Note`]s.
 pub const INSTRUCTION_BYTES: usize = 16;
 
 /// What is rarely needed of a decoded instruction.
@@ -59,7 +59,7 @@ pub struct Note {
 
 /// The address of the note for the instruction at `pc`, in the array that starts at `code`.
 pub const fn note_address(code: u32, pc: u32) -> u32 {
-    code - ((pc - code) / INSTRUCTION_BYTES as u32 + 1) * size_of::<Note>() as u32
+    code - ((pc - code) / INSTRUCTION_BYTES as u32 + 2) * size_of::<Note>() as u32
 }
 
 /// Where a stack walk starts.

@@ -9,6 +9,9 @@ use siphon_layout::thread::ThreadHeader;
 /// Where an entry frame keeps the anchor of the Java frames above it, below its frame pointer.
 pub const SAVED_ANCHOR_OFFSET: usize = 8;
 
+/// What an entry frame takes below its frame pointer.
+pub const ENTRY_FRAME_BYTES: usize = 48;
+
 /// Calls a method through an entry frame. The arguments are in the thread's argument slots, from 0.
 ///
 /// # Safety
@@ -30,8 +33,6 @@ pub unsafe extern "C" fn call_java(method: *const MethodHeader, thread: *const T
         ".globl siphon_entry_return",
         ".hidden siphon_entry_return",
         "siphon_entry_return:",
-        // The unwinder arrives here too, with only rbp and r15 restored.
-        "lea rsp, [rbp - 48]",
         "mov rcx, [rbp - {saved_anchor}]",
         "mov [r15 + {anchor}], rcx",
         "pop r15", "pop r14", "pop r13", "pop r12", "pop rbx",

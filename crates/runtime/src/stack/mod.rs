@@ -12,7 +12,7 @@ pub use activation::{Activation, FrameValues, Slot};
 pub use interpreted::InterpretedFrame;
 use siphon_layout::frame::Anchor;
 
-pub use crate::arch::entry_return;
+pub use crate::arch::{ENTRY_FRAME_BYTES, entry_return};
 use crate::{Compiler, Cx, Thread, arch, vm};
 
 #[derive(Clone, Copy, Debug)]

@@ -1,0 +1,86 @@
+//! Abrupt completion (JVMS 2.6.5, 2.10): finding the frame and handler that take the pending exception.
+
+use siphon_classfile::Bci;
+use siphon_layout::frame::Anchor;
+use siphon_method_area::{Method, Resolved};
+use siphon_runtime::stack::{ENTRY_FRAME_BYTES, Frame, Frames, entry_return};
+use siphon_runtime::{Cx, Thread, vm};
+
+use crate::arch;
+use crate::operation::Flags;
+use crate::profile::note;
+use crate::registers::{Registers, steps};
+
+steps! {
+    /// The current instruction has thrown, or its callee has.
+    pub step Throw(r) {
+        let Some(method) = r.frame_method() else {
+            r.thread.header().anchor.set(Anchor::Stub(r.fp).to_word());
+            // SAFETY: the exception is pending, and the adapter's caller is now the youngest frame.
+            unsafe { unwind(r.thread) }
+        };
+        r.clear_stack();
+        note(r, Flags::THREW);
+        if let Some(decoded) = r.decoded() {
+            let bci = decoded.bci(decoded.index_of(r.operation()));
+            if let Some(handler) = r.runtime(|cx| Ok(find_handler(cx, method, bci))) {
+                r = r.at(decoded.address(decoded.index_at(handler)));
+                note(r, Flags::HANDLER_ENTERED);
+                r.push(1, r.thread.header().exception.take() as u64);
+                return r;
+            }
+        }
+        if method.flags().is_synchronized() {
+            r.leaf(|cx| cx.monitor_exit_newest());
+        }
+        r.caller().go::<Throw>()
+    }
+}
+
+/// Searches the exception table. If a catch type fails to resolve, that error is thrown on in place of the original.
+fn find_handler(cx: &mut Cx, method: &'static Method, bci: Bci) -> Option<Bci> {
+    let class = method.class();
+    let mut covering = method.code()?.exception_table().filter(|entry| entry.covers(bci));
+    let found = covering.find(|entry| {
+        let caught = match class.resolved(entry.catch_type) {
+            _ if entry.catch_type == 0 => return true,
+            Some(Resolved::Class(caught)) => Ok(caught),
+            _ => cx.scope(|cx| {
+                let exception = cx.check_exception().map(|()| None).unwrap_or_else(|thrown| Some(cx.catch(thrown)));
+                let caught = cx.resolve_class(class, entry.catch_type)?;
+                exception.map(|exception| cx.throw_object(exception));
+                Ok::<_, siphon_runtime::Thrown>(caught)
+            }),
+        };
+        caught.is_ok_and(|caught| cx.exception().is_some_and(|exception| exception.class().is_subtype_of(caught)))
+    })?;
+    // A loop can be made of nothing but handlers.
+    cx.poll();
+    Some(found.handler)
+}
+
+/// Pops compiled frames, from the anchor, until one takes the exception or another kind of frame is reached.
+///
+/// # Safety
+/// The thread must be current and running, with an exception pending and no Rust frame below its anchor that owns
+/// anything.
+pub unsafe extern "C" fn unwind(thread: &'static Thread) -> ! {
+    // SAFETY: the frames stay where they are until this jumps to one.
+    let (frames, mut cx) = unsafe { (Frames::of(thread), Cx::new(thread)) };
+    for frame in frames {
+        match frame {
+            Frame::Compiled(frame) => {
+                let compiler = vm().compiler().expect("only a compiler makes compiled frames");
+                if let Some(resumption) = cx.scope(|cx| compiler.unwind(cx, frame)) {
+                    // SAFETY: the compiler says that the frame expects it.
+                    unsafe { arch::continue_frame(thread, frame.fp, resumption.sp, resumption.pc) }
+                }
+            }
+            // SAFETY: to an entry frame this is a return with an exception pending.
+            Frame::Entry { fp } => unsafe { arch::continue_frame(thread, fp, fp - ENTRY_FRAME_BYTES, entry_return()) },
+            // SAFETY: the frame saved its state for the call.
+            Frame::Interpreted(_) | Frame::Adapter { .. } => unsafe { Registers::restore(thread, frame.fp()) }.go::<Throw>(),
+        }
+    }
+    unreachable!("the oldest frame is an entry frame")
+}

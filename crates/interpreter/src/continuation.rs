@@ -4,11 +4,11 @@
 //! included, into a `StackChunk`: a `long[]` of the stack's words and an `Object[]` of the references among them, so
 //! the collector needs no special case. A later `enterSpecial` *thaws* them onto its own thread's stack.
 
-use siphon_classfile::BasicType;
+use siphon_classfile::{BasicType, Bci};
 use siphon_layout::frame::{Anchor, HEADER_BYTES, SLOT_BYTES};
 use siphon_method_area::Method;
-use siphon_runtime::jdk::{OBJECT, THREAD};
-use siphon_runtime::stack::{Frame, Frames};
+use siphon_runtime::jdk::{CONTINUATION, OBJECT, THREAD};
+use siphon_runtime::stack::{Activation, Frame, Frames};
 use siphon_runtime::{Cx, Handle, KnownClass, KnownField, KnownMethod, Raw, Reference, Thrown};
 
 use crate::arch;
@@ -19,7 +19,6 @@ use crate::steps::invoke::take_result;
 /// The frame of `enterSpecial` keeps the depth of the lock stack, then the two arguments of `enter`.
 pub const ENTRY_OPERANDS: usize = 3;
 
-static CONTINUATION: KnownClass = KnownClass::new("jdk/internal/vm/Continuation");
 static STACK_CHUNK: KnownClass = KnownClass::new("jdk/internal/vm/StackChunk");
 static ENTER: KnownMethod = KnownMethod::named(&CONTINUATION, "enter");
 static CURRENT: KnownField<Reference> = KnownField::new(&THREAD, "cont");
@@ -53,16 +52,9 @@ pub fn entry_of(method: &Method) -> Option<usize> {
     }
 }
 
-fn is_entry(frame: &Frame) -> bool {
-    let is_enter_special = |method: &Method| {
-        method.is_native() && method.class() == CONTINUATION.get() && method.name() == "enterSpecial"
-    };
-    matches!(frame, Frame::Interpreted(frame) if is_enter_special(frame.method()))
-}
-
 /// The frames of the innermost continuation.
 fn own_frames(frames: Frames<'_>) -> impl Iterator<Item = Frame> {
-    frames.take_while(|frame| !is_entry(frame))
+    frames.take_while(|frame| !frame.enters_continuation())
 }
 
 /// The innermost continuation and the frame pointer of its `enterSpecial`, unless it is pinned.
@@ -71,8 +63,8 @@ fn find_entry<'s>(cx: &Cx<'s>) -> Result<(Handle<'s>, usize), Pinned> {
     if continuation.get(&PINS) > 0 {
         return Err(Pinned::CriticalSection);
     }
-    let boundary = cx.frames().find(|frame| is_entry(frame) || matches!(frame, Frame::Entry { .. }));
-    let entry = boundary.filter(is_entry).ok_or(Pinned::Native)?.fp();
+    let boundary = cx.frames().find(|frame| frame.enters_continuation() || matches!(frame, Frame::Entry { .. }));
+    let entry = boundary.filter(|frame| frame.enters_continuation()).ok_or(Pinned::Native)?.fp();
     // SAFETY: `EnterSpecial` left this in its first operand.
     let locks_at_entry = unsafe { ((entry - HEADER_BYTES - SLOT_BYTES) as *const usize).read() };
     if cx.thread().lock_stack().len() > locks_at_entry { Err(Pinned::Monitor) } else { Ok((cx.root(continuation), entry)) }
@@ -122,6 +114,30 @@ fn freeze(cx: &mut Cx, continuation: Handle<'_>, low: usize, entry: usize) -> Re
     Ok(())
 }
 
+/// Copies a chunk's words to `stack` and links its frames there, the oldest to `entry`. Returns how many there are.
+fn unpack(chunk: Raw<'_>, stack: &mut [usize], entry: usize) -> usize {
+    let words = chunk.reference(&WORDS).expect("freezing sets it").elements::<i64>();
+    stack.iter_mut().zip(words).for_each(|(slot, &word)| *slot = word as usize);
+    let (low, mut link, mut frames) = (stack.as_ptr().expose_provenance(), HEADER_BYTES / SLOT_BYTES, 1);
+    while stack[link] != 0 {
+        let caller = link + stack[link] / SLOT_BYTES;
+        stack[link] = low + caller * SLOT_BYTES;
+        (link, frames) = (caller, frames + 1);
+    }
+    stack[link] = entry;
+    frames
+}
+
+/// The methods and bytecode indices of a continuation that has yielded, youngest first. It must stay unmounted.
+pub fn suspended_activations(continuation: Raw<'_>) -> Vec<(&'static Method, Bci)> {
+    let Some(chunk) = continuation.reference(&TAIL).filter(|chunk| chunk.get(&BOTTOM) > 0) else { return Vec::new() };
+    let mut stack = vec![0; chunk.get(&BOTTOM) as usize];
+    let count = unpack(chunk, &mut stack, 0);
+    // SAFETY: the copy holds that many linked frames, and only their methods and positions are read.
+    let frames = unsafe { Frames::from_anchor(Anchor::Interpreted(stack.as_ptr().expose_provenance() + HEADER_BYTES)) };
+    frames.take(count).flat_map(Activation::all_in).map(|activation| (activation.method, activation.bci)).collect()
+}
+
 /// The frozen frames of the continuation that the frame of `enterSpecial` was given.
 fn chunk_of(r: Registers) -> Raw<'static> {
     // SAFETY: local 0 is the continuation, and no safepoint comes before the thaw is done.
@@ -156,17 +172,11 @@ steps! {
     /// The operand is where the lowest word goes.
     step Thaw(r) {
         let (chunk, low) = (chunk_of(r), r.operand as usize);
-        let [words, references] = [&WORDS, &REFERENCES].map(|field| chunk.reference(field).expect("freezing sets it"));
+        let references = chunk.reference(&REFERENCES).expect("freezing sets it");
         let youngest = low + HEADER_BYTES;
         // SAFETY: the range lies between the stack pointer and the entry's frame. Once relinked, the words are frames.
         unsafe {
-            std::ptr::copy_nonoverlapping(words.data().cast::<u64>(), low as *mut u64, chunk.get(&BOTTOM) as usize);
-            let mut fp = youngest;
-            while fp != r.fp {
-                let link = fp as *mut usize;
-                fp = if link.read() == 0 { r.fp } else { fp + link.read() };
-                link.write(fp);
-            }
+            unpack(chunk, std::slice::from_raw_parts_mut(low as *mut usize, chunk.get(&BOTTOM) as usize), r.fp);
             r.thread.header().anchor.set(Anchor::Interpreted(youngest).to_word());
             let mut indices = 0..;
             for frame in own_frames(Frames::of(r.thread)) {

@@ -26,6 +26,7 @@ mod steps;
 mod unwind;
 
 pub use arch::{adapter_address, interpreter_return, unwind_address};
+pub use continuation::suspended_activations;
 pub use entry::{entries, set_compiled_entry};
 pub use profile::{Observed, Profile, SiteProfile, TypeProfile};
 pub use resume::{FrameImage, Resume, resume};

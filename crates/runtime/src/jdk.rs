@@ -76,6 +76,7 @@ pub static METHOD_HANDLE: KnownClass = KnownClass::new("java/lang/invoke/MethodH
 pub static METHOD_HANDLE_NATIVES: KnownClass = KnownClass::new("java/lang/invoke/MethodHandleNatives");
 pub static LAMBDA_FORM: KnownClass = KnownClass::new("java/lang/invoke/LambdaForm");
 pub static MEMBER_NAME: KnownClass = KnownClass::new("java/lang/invoke/MemberName");
+pub static CONTINUATION: KnownClass = KnownClass::new("jdk/internal/vm/Continuation");
 static THREAD_FIELD_HOLDER: KnownClass = KnownClass::new("java/lang/Thread$FieldHolder");
 
 pub static STRING_VALUE: KnownField<Reference> = KnownField::new(&STRING, "value");

@@ -39,8 +39,9 @@ pub struct FrameValues {
 }
 
 impl<'a> Activation<'a> {
+    /// Those in one physical frame, youngest first.
     #[inline]
-    pub(super) fn all_in(frame: Frame) -> SmallVec<[Activation<'a>; 4]> {
+    pub fn all_in(frame: Frame) -> SmallVec<[Activation<'a>; 4]> {
         let mut all = SmallVec::new();
         let mut add =
             |method, bci| all.push(Activation { method, bci, frame, inlined_callees: all.len(), stack: PhantomData });

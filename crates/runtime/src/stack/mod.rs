@@ -13,6 +13,7 @@ pub use interpreted::InterpretedFrame;
 use siphon_layout::frame::Anchor;
 
 pub use crate::arch::{ENTRY_FRAME_BYTES, entry_return};
+use crate::jdk::CONTINUATION;
 use crate::{Compiler, Cx, Thread, arch, vm};
 
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +59,13 @@ impl Frame {
         }
     }
 
+    /// Whether the younger frames are a continuation's.
+    pub fn enters_continuation(self) -> bool {
+        let Frame::Interpreted(frame) = self else { return false };
+        let method = frame.method();
+        method.is_native() && method.name() == "enterSpecial" && CONTINUATION.if_loaded() == Some(method.class())
+    }
+
     /// Visits each slot that holds a reference or null, in an order that does not depend on the frame's address.
     pub fn visit_references(self, visit: &mut dyn FnMut(*mut usize)) {
         match self {
@@ -79,7 +87,14 @@ impl<'a> Frames<'a> {
     /// # Safety
     /// The thread's Java frames must stay as they are during `'a`.
     pub unsafe fn of(thread: &Thread) -> Frames<'a> {
-        Frames { next: Anchor::from_word(thread.header().anchor.get()), stack: PhantomData }
+        // SAFETY: the caller keeps the thread's frames still.
+        unsafe { Frames::from_anchor(Anchor::from_word(thread.header().anchor.get())) }
+    }
+
+    /// # Safety
+    /// As many frames as are taken must lie at `anchor`, and stay as they are during `'a`.
+    pub unsafe fn from_anchor(anchor: Anchor) -> Frames<'a> {
+        Frames { next: anchor, stack: PhantomData }
     }
 
     pub fn activations(self) -> impl Iterator<Item = Activation<'a>> {
@@ -123,8 +138,10 @@ impl Cx<'_> {
         unsafe { Frames::of(self.thread()) }
     }
 
-    /// This thread's method invocations, youngest first. A native method sees itself first.
+    /// The invocations of the current `Thread`, youngest first: in a virtual thread, none of its carrier's. A native
+    /// method sees itself first.
     pub fn activations(&self) -> impl Iterator<Item = Activation<'_>> {
-        self.frames().activations()
+        let is_virtual = self.current_thread() != self.carrier_thread();
+        self.frames().take_while(move |frame| !(is_virtual && frame.enters_continuation())).flat_map(Activation::all_in)
     }
 }

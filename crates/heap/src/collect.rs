@@ -1,0 +1,145 @@
+//! Chooses and runs collections.
+
+use std::time::{Duration, Instant};
+
+use siphon_layout::space::HEAP;
+
+use crate::blocks::State;
+use crate::object::Object;
+use crate::references::References;
+use crate::roots::Roots;
+use crate::spaces::Spaces;
+use crate::{Heap, compact, mark, young};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Becomes `Full` if one is due or a young collection would not do.
+    Young,
+    Full,
+    /// A full collection that also clears every soft reference it may.
+    LastDitch,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    pub kind: Kind,
+    /// The size of the allocation that failed, or zero.
+    pub needed_bytes: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Collected {
+    pub full: bool,
+    /// The `Reference` objects to enqueue. Nothing keeps these addresses up to date after this collection.
+    pub cleared: Vec<usize>,
+    pub weak_roots_cleared: usize,
+    /// Whether the next allocation will succeed if it is of [`Request::needed_bytes`].
+    pub satisfied: bool,
+    pub pause: Duration,
+}
+
+/// What tracing found to have died.
+pub struct Traced {
+    pub notified: Vec<Object>,
+    pub weak_roots_cleared: usize,
+}
+
+impl Collected {
+    fn add(&mut self, traced: Traced) {
+        self.cleared.extend(traced.notified.into_iter().map(Object::address));
+        self.weak_roots_cleared += traced.weak_roots_cleared;
+    }
+}
+
+/// The runtime's roots, and the references that it has yet to be told about.
+struct WithCleared<'a>(&'a mut dyn Roots, &'a mut Vec<usize>);
+
+impl Roots for WithCleared<'_> {
+    fn visit(&mut self, visitor: &mut dyn FnMut(&mut usize)) {
+        self.0.visit(visitor);
+        self.1.visit(visitor);
+    }
+}
+
+impl Heap {
+    /// # Safety
+    ///
+    /// The world is stopped, every buffer is retired, and every allocated object has its header. `roots` yields every
+    /// reference outside the heap and the root slots, and nothing else. Every store has had its barrier.
+    pub unsafe fn collect(&self, request: Request, roots: &mut dyn Roots) -> Collected {
+        let start = Instant::now();
+        let spaces = &mut *self.spaces.lock();
+        self.eden.close(&mut spaces.blocks);
+        let mut collected = Collected::default();
+
+        let young =
+            request.kind == Kind::Young && !spaces.policy.full_collection_is_due() && spaces.has_room_to_evacuate();
+        if young {
+            // SAFETY: the caller's promise, and there is room.
+            unsafe { self.collect_young(spaces, roots, &mut collected) };
+        }
+        if !young || !spaces.has_room_for(request.needed_bytes) {
+            // SAFETY: the caller's promise.
+            unsafe { self.collect_fully(spaces, request, roots, &mut collected) };
+        }
+
+        resize(spaces, request.needed_bytes);
+        Collected { satisfied: spaces.has_room_for(request.needed_bytes), pause: start.elapsed(), ..collected }
+    }
+
+    unsafe fn collect_young(&self, spaces: &mut Spaces, roots: &mut dyn Roots, collected: &mut Collected) {
+        let start = Instant::now();
+        let references = references(spaces, Kind::Young);
+        // SAFETY: the caller's promise.
+        let (traced, census) = unsafe { young::collect(spaces, &self.roots, roots, references) };
+        collected.add(traced);
+        let pause = start.elapsed();
+        spaces.policy.after_young(census, spaces.occupied_bytes(), pause);
+        spaces.statistics.young.record(pause);
+    }
+
+    unsafe fn collect_fully(
+        &self,
+        spaces: &mut Spaces,
+        request: Request,
+        roots: &mut dyn Roots,
+        collected: &mut Collected,
+    ) {
+        let start = Instant::now();
+        collected.full = true;
+        spaces.marks.populate(HEAP.start..spaces.blocks.end());
+        let references = references(spaces, request.kind);
+        // SAFETY: the caller's promise.
+        let traced =
+            unsafe { mark::mark(spaces, &self.roots, &mut WithCleared(roots, &mut collected.cleared), references) };
+        collected.add(traced);
+        let thorough = request.kind == Kind::LastDitch || request.needed_bytes > spaces.policy.max_bytes() / 8;
+        // SAFETY: the caller's promise, and marking is complete.
+        unsafe { compact::compact(spaces, &self.roots, &mut WithCleared(roots, &mut collected.cleared), thorough) };
+        let pause = start.elapsed();
+        spaces.policy.after_full(spaces.occupied_bytes(), pause);
+        spaces.statistics.full.record(pause);
+    }
+}
+
+fn references(spaces: &Spaces, kind: Kind) -> References {
+    let soft_deadline = (kind != Kind::LastDitch).then(|| spaces.policy.soft_deadline(spaces.soft_clock));
+    References::new(spaces.reference_layout, soft_deadline)
+}
+
+/// Opens the next cycle's eden, and returns to the system the free memory that the cycle is unlikely to use.
+fn resize(spaces: &mut Spaces, needed_bytes: usize) {
+    let allocated = std::mem::take(&mut spaces.eden_bytes);
+    spaces.statistics.allocated_bytes += allocated as u64;
+    spaces.eden_limit = spaces.policy.eden_limit(spaces.occupied_bytes(), spaces.blocks.bytes_in(State::Survivor));
+    if !spaces.has_room_for(needed_bytes) {
+        // Free memory kept by one space may be all that stands in the way of the other.
+        spaces.blocks.trim(0);
+        spaces.large.trim(0);
+    } else if !spaces.stress {
+        let spare = spaces.free_bytes().saturating_sub(needed_bytes);
+        let for_blocks = spare.min(spaces.policy.eden_target() / 2 * 3);
+        spaces.blocks.trim(for_blocks);
+        spaces.large.trim(spaces.policy.eden_target().min(spaces.free_bytes() - for_blocks));
+    }
+}

@@ -1,0 +1,157 @@
+//! Roots: those the runtime finds at each collection, and slots that never move.
+//!
+//! Strong slots fill the lower half of [`ROOTS`] and weak slots the upper. A free slot holds null.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+
+use parking_lot::Mutex;
+use siphon_layout::object::{REFERENCE_BYTES, compress, decompress};
+use siphon_layout::space::ROOTS;
+
+use crate::Heap;
+use crate::barrier::mark_card;
+
+const WEAK_START: usize = ROOTS.start.midpoint(ROOTS.end);
+
+/// The references in threads' stacks, registers and handles.
+pub trait Roots {
+    /// Passes each slot to `visitor` exactly once. A slot holds an object's address or zero, and may be updated.
+    /// A young collection calls this once and a full one twice. It must not call into the heap.
+    fn visit(&mut self, visitor: &mut dyn FnMut(&mut usize));
+}
+
+impl Roots for Vec<usize> {
+    fn visit(&mut self, visitor: &mut dyn FnMut(&mut usize)) {
+        self.iter_mut().for_each(visitor);
+    }
+}
+
+/// A compressed reference at a fixed address, which the collector keeps up to date. Like a field, it must not be
+/// used while a collection runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RootSlot(u32);
+
+impl RootSlot {
+    /// # Safety
+    ///
+    /// `address` is that of a slot that has not been freed.
+    #[inline]
+    pub unsafe fn from_address(address: u32) -> RootSlot {
+        RootSlot(address)
+    }
+
+    #[inline]
+    pub fn address(self) -> u32 {
+        self.0
+    }
+
+    #[inline]
+    pub fn is_weak(self) -> bool {
+        self.0 as usize >= WEAK_START
+    }
+
+    #[inline]
+    fn cell(self) -> &'static AtomicU32 {
+        // SAFETY: the slot is aligned and in the roots, which stay mapped.
+        unsafe { AtomicU32::from_ptr(self.0 as usize as *mut u32) }
+    }
+
+    /// The object's address, or zero.
+    #[inline]
+    pub fn get(self) -> usize {
+        decompress(self.cell().load(Acquire))
+    }
+
+    #[inline]
+    pub fn set(self, object: usize) {
+        self.cell().store(compress(object), Release);
+        mark_card(self.0 as usize);
+    }
+
+    #[inline]
+    pub fn compare_and_set(self, expected: usize, object: usize) -> bool {
+        let stored = self.cell().compare_exchange(compress(expected), compress(object), SeqCst, SeqCst).is_ok();
+        if stored {
+            mark_card(self.0 as usize);
+        }
+        stored
+    }
+}
+
+struct Area {
+    /// The slots that have ever been handed out.
+    used: Range<usize>,
+    limit: usize,
+    free: Vec<RootSlot>,
+}
+
+impl Area {
+    fn new(range: Range<usize>) -> Mutex<Area> {
+        Mutex::new(Area { used: range.start..range.start, limit: range.end, free: Vec::new() })
+    }
+
+    fn take(&mut self) -> Option<RootSlot> {
+        self.free.pop().or_else(|| {
+            let slot = (self.used.end < self.limit).then_some(RootSlot(self.used.end as u32))?;
+            self.used.end += REFERENCE_BYTES;
+            Some(slot)
+        })
+    }
+}
+
+pub struct RootTable {
+    strong: Mutex<Area>,
+    weak: Mutex<Area>,
+}
+
+impl RootTable {
+    pub fn new() -> RootTable {
+        RootTable { strong: Area::new(ROOTS.start..WEAK_START), weak: Area::new(WEAK_START..ROOTS.end) }
+    }
+
+    pub fn strong(&self) -> Range<usize> {
+        self.strong.lock().used.clone()
+    }
+
+    pub fn weak(&self) -> Range<usize> {
+        self.weak.lock().used.clone()
+    }
+}
+
+impl Heap {
+    /// A slot that holds null and keeps alive whatever is put in it.
+    ///
+    /// # Panics
+    ///
+    /// Where [`Heap::try_new_root`] returns `None`.
+    pub fn new_root(&self) -> RootSlot {
+        self.try_new_root().expect("every strong root slot is in use")
+    }
+
+    /// A slot that holds null, and does so again once its object is dead and beyond the reach of finalizers.
+    ///
+    /// # Panics
+    ///
+    /// Where [`Heap::try_new_weak_root`] returns `None`.
+    pub fn new_weak_root(&self) -> RootSlot {
+        self.try_new_weak_root().expect("every weak root slot is in use")
+    }
+
+    /// `None` when all eight million strong slots are in use.
+    pub fn try_new_root(&self) -> Option<RootSlot> {
+        self.roots.strong.lock().take()
+    }
+
+    /// `None` when all eight million weak slots are in use.
+    pub fn try_new_weak_root(&self) -> Option<RootSlot> {
+        self.roots.weak.lock().take()
+    }
+
+    pub fn free_root(&self, slot: RootSlot) {
+        slot.cell().store(0, Relaxed);
+        let area = if slot.is_weak() { &self.roots.weak } else { &self.roots.strong };
+        area.lock().free.push(slot);
+    }
+}

@@ -1,0 +1,38 @@
+//! Finds the objects on a card of an old block.
+
+use std::io;
+
+use siphon_layout::object::ALIGNMENT;
+
+use crate::blocks::Block;
+use crate::cards::CARD_BYTES;
+use crate::object::Object;
+use crate::table::Table;
+
+/// For each card, one more than the word at which its last object starts, or zero if none starts there.
+pub struct Starts(Table<u8>);
+
+impl Starts {
+    pub fn new() -> io::Result<Starts> {
+        Table::new().map(Starts)
+    }
+
+    pub fn clear(&self, block: Block) {
+        self.0.clear(block.range());
+    }
+
+    /// A block's objects are recorded in address order.
+    pub fn record(&self, object: Object) {
+        self.0.at(object.address()).set((object.address() % CARD_BYTES / ALIGNMENT + 1) as u8);
+    }
+
+    /// Where to start walking so as to meet every object on the card that starts at `card`.
+    pub fn walk_from(&self, card: usize) -> usize {
+        let block = Block::containing(card).start();
+        let earlier = self.0.over(block..card);
+        match earlier.iter().rposition(|entry| entry.get() != 0) {
+            Some(index) => block + index * CARD_BYTES + (usize::from(earlier[index].get()) - 1) * ALIGNMENT,
+            None => block,
+        }
+    }
+}

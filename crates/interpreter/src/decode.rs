@@ -7,6 +7,7 @@ use siphon_layout::frame::{self, HEADER_BYTES, SLOT_BYTES};
 use siphon_method_area::Method;
 
 use crate::link::Link;
+use crate::observer::{self, Observe};
 use crate::operation::{Decoded, Flags, Handlers, Translation, alone, fusing};
 use crate::registers::Then;
 use crate::steps::arithmetic::*;
@@ -47,6 +48,7 @@ pub fn decode(method: &'static Method) -> Result<Decoded, String> {
 struct Decoder {
     method: &'static Method,
     max_locals: usize,
+    is_followed: bool,
     instructions: Vec<(Bci, Instruction<'static>)>,
     /// By bytecode index, whether a backward branch leads there.
     starts_loop: Vec<bool>,
@@ -70,10 +72,11 @@ impl Decoder {
             return Err("Falling off the end of the code".into());
         }
         let mut indices = vec![NOT_AN_INSTRUCTION; code.bytecode.len()];
+        let is_followed = observer::follows(method);
         let mut count = u32::from(method.flags().is_synchronized());
         for &(bci, _) in &instructions {
             indices[bci as usize] = count;
-            count += 1 + u32::from(starts_loop[bci as usize]);
+            count += 1 + u32::from(starts_loop[bci as usize]) + u32::from(is_followed);
         }
         let mut is_sound = true;
         let mut check = |target: Bci| is_sound &= indices.get(target as usize).is_some_and(|&index| index != NOT_AN_INSTRUCTION);
@@ -83,7 +86,7 @@ impl Decoder {
             return Err("Illegal target of jump or branch".into());
         }
         let decoded = Decoded::allocate(count as usize);
-        Ok(Decoder { method, max_locals: code.max_locals.into(), instructions, starts_loop, indices, decoded })
+        Ok(Decoder { method, max_locals: code.max_locals.into(), is_followed, instructions, starts_loop, indices, decoded })
     }
 
     fn run(self) -> Result<Decoded, String> {
@@ -99,6 +102,9 @@ impl Decoder {
         for &(bci, instruction) in &self.instructions {
             if self.starts_loop[bci as usize] {
                 emit(bci, alone::<LoopHeader>().with(FIRST_LOOP_REPORT, FIRST_LOOP_REPORT).flagged(Flags::LOOP));
+            }
+            if self.is_followed {
+                emit(bci, alone::<Observe>().with(0, 0).flagged(Flags::OBSERVE));
             }
             emit(bci, self.translate(bci, instruction).ok_or("Illegal local variable number")?);
         }

@@ -12,7 +12,7 @@ use siphon_layout::method::REGISTER_SLOTS;
 use siphon_method_area::{Entries, Method, SelectionError, metaspace};
 use siphon_runtime::exceptions::VERIFY;
 use siphon_runtime::native::{Arguments, NativeCode};
-use siphon_runtime::{HotLoop, vm};
+use siphon_runtime::{Compiler, HotLoop, vm};
 
 use crate::decode::{decode, extent_for};
 use crate::operation::Operation;
@@ -20,7 +20,7 @@ use crate::registers::{Registers, Step, address_of, steps};
 use crate::steps::invoke::{CallShape, Return, monitor_of, take_result};
 use crate::steps::objects::{lock, non_null};
 use crate::steps::types::Reference;
-use crate::{arch, continuation, method_handles, profile};
+use crate::{arch, continuation, method_handles, observer, profile};
 
 pub const ADAPTER_EXTENT: usize = extent_for(REGISTER_SLOTS);
 /// A native frame has operands only when it starts a continuation.
@@ -126,6 +126,10 @@ fn prepare(r: Registers, method: &'static Method) -> usize {
     address_of::<EnterBytecode>()
 }
 
+fn compiler_for(method: &'static Method) -> Option<&'static dyn Compiler> {
+    vm().compiler().filter(|_| observer::may_compile(method))
+}
+
 /// Calls compiled code from the frame `r`, whose arguments have been taken off.
 #[inline(always)]
 fn call_compiled(r: Registers, code: usize, method: &Method, slots: [u64; REGISTER_SLOTS]) -> ! {
@@ -170,7 +174,7 @@ steps! {
                 return Ok(false);
             }
             let so_far = invocations.load(Relaxed).saturating_add_signed((-countdown.load(Relaxed)).into());
-            let wait = vm().compiler().map_or(u32::MAX, |compiler| compiler.hot_method(cx, method, so_far));
+            let wait = compiler_for(method).map_or(u32::MAX, |compiler| compiler.hot_method(cx, method, so_far));
             let wait = wait.min(i32::MAX as u32);
             invocations.store(so_far + u64::from(wait), Relaxed);
             countdown.store(wait as i32, Relaxed);
@@ -194,7 +198,7 @@ steps! {
                 return Ok(None);
             }
             let (bci, so_far) = (decoded.bci(decoded.index_of(header)), profile::iterations(header));
-            let compiler = vm().compiler().filter(|_| r.stack_is_empty());
+            let compiler = compiler_for(method).filter(|_| r.stack_is_empty());
             let (wait, code) = match compiler.map(|compiler| compiler.hot_loop(cx, method, bci, so_far)) {
                 Some(HotLoop::Enter(code)) => (0, Some(code)),
                 Some(HotLoop::Wait(wait)) => (wait.min(1 << 30), None),

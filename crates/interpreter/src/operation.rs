@@ -70,6 +70,8 @@ bitflags::bitflags! {
         const THREW = 1 << 8;
         const NULL_SEEN = 1 << 9;
         const HANDLER_ENTERED = 1 << 10;
+        /// Synthetic: it reports the next operation to the observer.
+        const OBSERVE = 1 << 11;
     }
 }
 
@@ -221,6 +223,12 @@ impl Decoded {
             if self.bci(middle) <= bci { last = middle } else { beyond = middle }
         }
         last
+    }
+
+    /// Where a jump to `bci` that was not decoded in advance goes: to the observer's operation, if there is one.
+    pub fn entry_at(self, bci: Bci) -> usize {
+        let index = self.index_at(bci);
+        index - usize::from(index > 0 && self.flags(index - 1).contains(Flags::OBSERVE))
     }
 
     #[inline]

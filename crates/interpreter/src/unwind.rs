@@ -6,7 +6,7 @@ use siphon_method_area::{Method, Resolved};
 use siphon_runtime::stack::{ENTRY_FRAME_BYTES, Frame, Frames, entry_return};
 use siphon_runtime::{Cx, Thread, vm};
 
-use crate::arch;
+use crate::{arch, observer};
 use crate::operation::Flags;
 use crate::profile::note;
 use crate::registers::{Registers, steps};
@@ -23,9 +23,16 @@ steps! {
         note(r, Flags::THREW);
         if let Some(decoded) = r.decoded() {
             let bci = decoded.bci(decoded.index_of(r.operation()));
-            if let Some(handler) = r.runtime(|cx| Ok(find_handler(cx, method, bci))) {
-                r = r.at(decoded.address(decoded.index_at(handler)));
-                note(r, Flags::HANDLER_ENTERED);
+            let handler = r.runtime(|cx| {
+                let handler = find_handler(cx, method, bci);
+                if let Some(observer) = observer::armed().filter(|_| decoded.entry_at(bci) != decoded.index_at(bci)) {
+                    observer.unwinding(cx, handler);
+                }
+                Ok(handler)
+            });
+            if let Some(handler) = handler {
+                decoded.update_flags(decoded.index_at(handler), |flags| flags | Flags::HANDLER_ENTERED);
+                r = r.at(decoded.address(decoded.entry_at(handler)));
                 r.push(1, r.thread.header().exception.take() as u64);
                 return r;
             }

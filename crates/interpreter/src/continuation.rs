@@ -67,7 +67,11 @@ fn find_entry<'s>(cx: &Cx<'s>) -> Result<(Handle<'s>, usize), Pinned> {
     let entry = boundary.filter(|frame| frame.enters_continuation()).ok_or(Pinned::Native)?.fp();
     // SAFETY: `EnterSpecial` left this in its first operand.
     let locks_at_entry = unsafe { ((entry - HEADER_BYTES - SLOT_BYTES) as *const usize).read() };
-    if cx.thread().lock_stack().len() > locks_at_entry { Err(Pinned::Monitor) } else { Ok((cx.root(continuation), entry)) }
+    if cx.thread().lock_stack().len() > locks_at_entry {
+        Err(Pinned::Monitor)
+    } else {
+        Ok((cx.root(continuation), entry))
+    }
 }
 
 /// The array in `field` if it has room for `length` elements, or else a new one.
@@ -94,7 +98,8 @@ fn freeze(cx: &mut Cx, continuation: Handle<'_>, low: usize, entry: usize) -> Re
         None => STACK_CHUNK.load(cx).and_then(|class| cx.new_instance(class))?,
     };
     let words = reuse_or_make(cx, chunk, &WORDS, length, |cx| cx.new_primitive_array(BasicType::Long, length))?;
-    let references = reuse_or_make(cx, chunk, &REFERENCES, slots.len(), |cx| cx.new_array_of(OBJECT.get(), slots.len()))?;
+    let references =
+        reuse_or_make(cx, chunk, &REFERENCES, slots.len(), |cx| cx.new_array_of(OBJECT.get(), slots.len()))?;
 
     let (chunk, words, references) = (cx.get(chunk), cx.get(words), cx.get(references));
     // SAFETY: the range is this thread's stack, and the slots in it hold current references.
@@ -142,7 +147,9 @@ pub fn suspended_activations(continuation: Raw<'_>) -> Vec<(&'static Method, Bci
 fn chunk_of(r: Registers) -> Raw<'static> {
     // SAFETY: local 0 is the continuation, and no safepoint comes before the thaw is done.
     let continuation = unsafe { Raw::from_address(r.local(Registers::first_local(r.method())) as usize) };
-    continuation.and_then(|continuation| continuation.reference(&TAIL)).expect("a continuation that goes on has yielded")
+    continuation
+        .and_then(|continuation| continuation.reference(&TAIL))
+        .expect("a continuation that goes on has yielded")
 }
 
 steps! {

@@ -79,14 +79,23 @@ impl Decoder {
             count += 1 + u32::from(starts_loop[bci as usize]) + u32::from(is_followed);
         }
         let mut is_sound = true;
-        let mut check = |target: Bci| is_sound &= indices.get(target as usize).is_some_and(|&index| index != NOT_AN_INSTRUCTION);
+        let mut check =
+            |target: Bci| is_sound &= indices.get(target as usize).is_some_and(|&index| index != NOT_AN_INSTRUCTION);
         instructions.iter().for_each(|(_, instruction)| instruction.for_each_target(&mut check));
         code.exception_table().for_each(|entry| check(entry.handler));
         if !is_sound {
             return Err("Illegal target of jump or branch".into());
         }
         let decoded = Decoded::allocate(count as usize);
-        Ok(Decoder { method, max_locals: code.max_locals.into(), is_followed, instructions, starts_loop, indices, decoded })
+        Ok(Decoder {
+            method,
+            max_locals: code.max_locals.into(),
+            is_followed,
+            instructions,
+            starts_loop,
+            indices,
+            decoded,
+        })
     }
 
     fn run(self) -> Result<Decoded, String> {

@@ -87,7 +87,8 @@ impl NewFrame {
         let state = &r.callee().interpreter;
         let extent = state.extent.load(Relaxed);
         let fp = r.sp.addr() - state.extra_local_bytes.load(Relaxed) as usize - SLOT_BYTES;
-        let mut registers = Registers { fp, floor: arch::floor_below(fp - extent as usize), ..r.at(state.code.load(Acquire)) };
+        let mut registers =
+            Registers { fp, floor: arch::floor_below(fp - extent as usize), ..r.at(state.code.load(Acquire)) };
         registers.clear_stack();
         NewFrame { registers, extent, caller: r.fp }
     }

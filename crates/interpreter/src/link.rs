@@ -80,11 +80,14 @@ pub fn call_shape(class: &Class, instruction: Instruction<'_>) -> Option<CallSha
 fn link(cx: &mut Cx, method: &'static Method, bci: Bci, instruction: Instruction<'_>) -> Result<Translation, Thrown> {
     let class = method.class();
     let shape = || call_shape(class, instruction).map_or(0, |shape| shape.0);
-    let profiled = |handlers: Handlers, class| handlers.with(TypeSite::create(class, None), 0).flagged(Flags::TYPE_SITE);
+    let profiled =
+        |handlers: Handlers, class| handlers.with(TypeSite::create(class, None), 0).flagged(Flags::TYPE_SITE);
     let access = |is_static, is_put| FieldAccess { is_static, is_put };
     Ok(match instruction {
         Instruction::Ldc(index) => match cx.load_constant(class, index)? {
-            Value::Reference(_) => fusing::<GetStatic<Reference>>().with(cx.resolve_constant(class, index)?.address(), 0),
+            Value::Reference(_) => {
+                fusing::<GetStatic<Reference>>().with(cx.resolve_constant(class, index)?.address(), 0)
+            }
             wide @ (Value::Long(_) | Value::Double(_)) => push(2, wide.to_bits(cx)),
             narrow => push(1, narrow.to_bits(cx)),
         },
@@ -102,10 +105,13 @@ fn link(cx: &mut Cx, method: &'static Method, bci: Bci, instruction: Instruction
                 return Err(cx.throw(&INSTANTIATION_ERROR, named));
             }
             cx.initialize(named)?;
-            let handlers = if named.has_finalizer() { alone::<NewSlowly>() } else { initialized::<GuardClassInB, New>(named) };
+            let handlers =
+                if named.has_finalizer() { alone::<NewSlowly>() } else { initialized::<GuardClassInB, New>(named) };
             handlers.with(named.address(), named.address())
         }
-        Instruction::NewArray(ty) => fusing::<NewArray>().with(cx.array_class_of(vm().method_area.primitive(ty))?.address(), 0),
+        Instruction::NewArray(ty) => {
+            fusing::<NewArray>().with(cx.array_class_of(vm().method_area.primitive(ty))?.address(), 0)
+        }
         Instruction::ANewArray(index) => {
             let component = cx.resolve_class(class, index)?;
             fusing::<NewArray>().with(cx.array_class_of(component)?.address(), 0)

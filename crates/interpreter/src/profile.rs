@@ -138,7 +138,10 @@ pub struct TypeProfile {
 pub enum Observed {
     Nothing,
     /// Only the ratio means anything, since both are halved now and then.
-    Branch { taken: u32, not_taken: u32 },
+    Branch {
+        taken: u32,
+        not_taken: u32,
+    },
     /// The count of each case, then of the default.
     Switch(Vec<u32>),
     /// The receivers of a dispatched call, the operands of `checkcast` or `instanceof`, or the values of `aastore`.
@@ -201,7 +204,11 @@ impl Profile {
         } else {
             Observed::Nothing
         };
-        let header = self.decoded.entry_at(bci).checked_sub(1).filter(|&header| self.decoded.flags(header).contains(Flags::LOOP));
+        let header = self
+            .decoded
+            .entry_at(bci)
+            .checked_sub(1)
+            .filter(|&header| self.decoded.flags(header).contains(Flags::LOOP));
         SiteProfile {
             unlinked: flags.contains(Flags::UNLINKED),
             threw: flags.contains(Flags::THREW),

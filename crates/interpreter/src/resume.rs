@@ -8,13 +8,13 @@ use siphon_layout::frame::{FrameHeader, HEADER_BYTES, SLOT_BYTES};
 use siphon_method_area::Method;
 use siphon_runtime::{Thread, fatal};
 
+use crate::arch;
 use crate::decode::decode;
 use crate::entry::{ADAPTER_EXTENT, adapter_header};
 use crate::link::{call_shape, instruction_at};
 use crate::registers::{Registers, steps};
 use crate::steps::invoke::take_result;
 use crate::unwind::Throw;
-use crate::arch;
 
 /// An interpreted frame to be. A synchronized method's lock is already on the lock stack.
 pub struct FrameImage {
@@ -71,7 +71,8 @@ pub unsafe fn resume(thread: &'static Thread, fp: usize, frames: Vec<FrameImage>
             }
             assert_eq!(locals.len() * SLOT_BYTES, Registers::first_local(method), "the locals of {method}");
             words.extend(locals);
-            let (depth, extent) = ((HEADER_BYTES + stack.len() * SLOT_BYTES) as u32, method.interpreter.extent.load(Relaxed));
+            let (depth, extent) =
+                ((HEADER_BYTES + stack.len() * SLOT_BYTES) as u32, method.interpreter.extent.load(Relaxed));
             let header = FrameHeader { pc: operation.address(), depth, method: method.address(), extent, caller };
             caller = fp - words.len() * SLOT_BYTES;
             lowest = lowest.min(caller - extent as usize);
@@ -80,7 +81,8 @@ pub unsafe fn resume(thread: &'static Thread, fp: usize, frames: Vec<FrameImage>
         (caller, lowest)
     });
     let (pc, sp) = (std::ptr::null(), std::ptr::null_mut());
-    Registers { thread, pc, sp, fp: youngest, floor: arch::floor_below(lowest), operand: 0 }.go_with::<Materialize>(fp as u64)
+    Registers { thread, pc, sp, fp: youngest, floor: arch::floor_below(lowest), operand: 0 }
+        .go_with::<Materialize>(fp as u64)
 }
 
 steps! {

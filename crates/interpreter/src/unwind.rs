@@ -6,10 +6,10 @@ use siphon_method_area::{Method, Resolved};
 use siphon_runtime::stack::{ENTRY_FRAME_BYTES, Frame, Frames, entry_return};
 use siphon_runtime::{Cx, Thread, vm};
 
-use crate::{arch, observer};
 use crate::operation::Flags;
 use crate::profile::note;
 use crate::registers::{Registers, steps};
+use crate::{arch, observer};
 
 steps! {
     /// The current instruction has thrown, or its callee has.
@@ -85,8 +85,10 @@ pub unsafe extern "C" fn unwind(thread: &'static Thread) -> ! {
             }
             // SAFETY: to an entry frame this is a return with an exception pending.
             Frame::Entry { fp } => unsafe { arch::continue_frame(thread, fp, fp - ENTRY_FRAME_BYTES, entry_return()) },
-            // SAFETY: the frame saved its state for the call.
-            Frame::Interpreted(_) | Frame::Adapter { .. } => unsafe { Registers::restore(thread, frame.fp()) }.go::<Throw>(),
+            Frame::Interpreted(_) | Frame::Adapter { .. } => {
+                // SAFETY: the frame saved its state for the call.
+                unsafe { Registers::restore(thread, frame.fp()) }.go::<Throw>()
+            }
         }
     }
     unreachable!("the oldest frame is an entry frame")

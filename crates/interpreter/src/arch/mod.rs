@@ -55,7 +55,11 @@ pub unsafe fn jump(r: Registers, handler: usize, operand: u64) -> ! {
 /// As for [`dispatch`].
 #[inline(always)]
 pub unsafe fn push_frame(r: Registers, caller: usize, method: u32, extent: u32, handler: usize) -> ! {
-    const { assert!(offset_of!(FrameHeader, method) + 8 == HEADER_BYTES && offset_of!(FrameHeader, extent) + 4 == HEADER_BYTES) };
+    const {
+        assert!(
+            offset_of!(FrameHeader, method) + 8 == HEADER_BYTES && offset_of!(FrameHeader, extent) + 4 == HEADER_BYTES
+        )
+    };
     // SAFETY: as in `dispatch`.
     unsafe {
         leave!(
@@ -70,7 +74,14 @@ pub unsafe fn push_frame(r: Registers, caller: usize, method: u32, extent: u32, 
 /// # Safety
 /// The frame's `pc` and `depth` must be saved, and the arguments must suit the code.
 #[inline(always)]
-pub unsafe fn call_compiled(thread: &Thread, fp: usize, top: usize, code: usize, method: u32, slots: [u64; REGISTER_SLOTS]) -> ! {
+pub unsafe fn call_compiled(
+    thread: &Thread,
+    fp: usize,
+    top: usize,
+    code: usize,
+    method: u32,
+    slots: [u64; REGISTER_SLOTS],
+) -> ! {
     // SAFETY: as in `dispatch`.
     unsafe {
         asm!(
@@ -179,4 +190,3 @@ unsafe extern "C" fn unwind_stub() -> ! {
 pub fn unwind_address() -> usize {
     unwind_stub as *const () as usize
 }
-

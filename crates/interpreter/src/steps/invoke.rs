@@ -151,7 +151,11 @@ steps! {
 #[inline(always)]
 pub fn monitor_of(r: Registers) -> Raw<'static> {
     let method = r.method();
-    let address = if method.is_static() { method.class().mirror_slot().get() } else { r.local(Registers::first_local(method)) as usize };
+    let address = if method.is_static() {
+        method.class().mirror_slot().get()
+    } else {
+        r.local(Registers::first_local(method)) as usize
+    };
     // SAFETY: a mirror and a receiver are live and not null.
     unsafe { Raw::from_address(address).unwrap_unchecked() }
 }

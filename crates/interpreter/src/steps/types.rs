@@ -117,13 +117,34 @@ macro_rules! with_type {
         use siphon_classfile::BasicType;
         use $crate::steps::types;
         match $basic {
-            BasicType::Boolean => { type $name = types::Boolean; $body }
-            BasicType::Byte => { type $name = types::Byte; $body }
-            BasicType::Char => { type $name = types::Char; $body }
-            BasicType::Short => { type $name = types::Short; $body }
-            BasicType::Int | BasicType::Float => { type $name = types::Int; $body }
-            BasicType::Long | BasicType::Double => { type $name = types::Long; $body }
-            BasicType::Reference | BasicType::Void => { type $name = types::Reference; $body }
+            BasicType::Boolean => {
+                type $name = types::Boolean;
+                $body
+            }
+            BasicType::Byte => {
+                type $name = types::Byte;
+                $body
+            }
+            BasicType::Char => {
+                type $name = types::Char;
+                $body
+            }
+            BasicType::Short => {
+                type $name = types::Short;
+                $body
+            }
+            BasicType::Int | BasicType::Float => {
+                type $name = types::Int;
+                $body
+            }
+            BasicType::Long | BasicType::Double => {
+                type $name = types::Long;
+                $body
+            }
+            BasicType::Reference | BasicType::Void => {
+                type $name = types::Reference;
+                $body
+            }
         }
     }};
 }

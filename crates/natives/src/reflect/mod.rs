@@ -1,0 +1,54 @@
+//! Core reflection: the objects of `java.lang.reflect`, and what `Class` asks of its class file.
+
+mod array;
+mod class;
+mod constant_pool;
+mod conversion;
+mod invocation;
+mod members;
+mod nesting;
+
+pub(crate) use class::name_of;
+pub use members::{field_of, method_of, new_executable, new_field};
+use siphon_classfile::{Attributes, Utf8};
+use siphon_method_area::Class;
+use siphon_runtime::jdk::CLASS;
+use siphon_runtime::{Cx, Handle, KnownClass, KnownField, Reference, Thrown};
+
+const ANNOTATIONS: &str = "RuntimeVisibleAnnotations";
+const TYPE_ANNOTATIONS: &str = "RuntimeVisibleTypeAnnotations";
+
+/// A `Class[]`.
+pub fn new_class_array<'s>(cx: &mut Cx<'s>, classes: &[&'static Class]) -> Result<Handle<'s>, Thrown> {
+    cx.new_array_with(CLASS.get(), classes, |cx, class| Ok(Some(cx.mirror(class))))
+}
+
+pub(crate) fn new_array_of_handles<'s>(
+    cx: &mut Cx<'s>,
+    component: &'static Class,
+    elements: &[Handle<'_>],
+) -> Result<Handle<'s>, Thrown> {
+    cx.new_array_with(component, elements, |cx, element| Ok(Some(cx.root(cx.get(*element)))))
+}
+
+/// An instance whose fields the VM fills in place of a constructor.
+pub(crate) fn new_blank<'s>(cx: &mut Cx<'s>, class: &KnownClass) -> Result<Handle<'s>, Thrown> {
+    let class = class.load(cx)?;
+    cx.new_instance(class)
+}
+
+/// Sets reference fields of `object`.
+pub(crate) fn fill(cx: &Cx, object: Handle<'_>, fields: &[(&KnownField<Reference>, Option<Handle<'_>>)]) {
+    for (field, value) in fields {
+        cx.get(object).set_reference(field, cx.get_nullable(*value));
+    }
+}
+
+pub(crate) fn intern_nullable<'s>(cx: &mut Cx<'s>, text: Option<Utf8<'_>>) -> Result<Option<Handle<'s>>, Thrown> {
+    text.map(|text| cx.intern_utf8(text)).transpose()
+}
+
+/// The contents of an attribute as a `byte[]`, which the library parses itself.
+fn attribute_bytes<'s>(cx: &mut Cx<'s>, attributes: &Attributes, name: &str) -> Result<Option<Handle<'s>>, Thrown> {
+    attributes.get(name).map(|bytes| cx.new_array_from(bytes)).transpose()
+}

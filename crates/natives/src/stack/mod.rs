@@ -1,0 +1,7 @@
+//! The natives that read a JVM stack.
+
+mod callers;
+mod frame_info;
+mod threads;
+mod traces;
+mod walker;

@@ -1,0 +1,186 @@
+//! `StackWalker`, which takes frames in batches.
+//!
+//! `callStackWalk` fills the first batch and calls back into the library, which consumes it and fetches more. The
+//! [`Walk`] lives in that native's Rust frame, and the library's `anchor` is its address. The frames it has yet to
+//! visit are older than the native, so they stay as they are until it returns.
+
+use std::ops::Range;
+
+use siphon_jni::native;
+use siphon_method_area::{Annotations, Class};
+use siphon_runtime::exceptions::UNSUPPORTED_OPERATION;
+use siphon_runtime::stack::{Activation, Frames};
+use siphon_runtime::{Cx, Handle, KnownClass, KnownMethod, Thrown};
+
+use super::frame_info;
+use crate::continuation::{self, SCOPE};
+
+static WALKER: KnownClass = KnownClass::new("java/lang/StackStreamFactory$AbstractStackWalker");
+static CONSUME: KnownMethod = KnownMethod::named(&WALKER, "doStackWalk");
+
+// The bits of the library's `mode`.
+const CLASSES_ONLY: i32 = 0x2;
+const FIND_CALLER: i32 = 0x4;
+const SHOW_HIDDEN: i32 = 0x20;
+const LIVE: i32 = 0x100;
+
+/// What the library's buffer holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Buffer {
+    /// JDK 17's: `Class` objects, or frames with a `MemberName`.
+    MemberNames,
+    /// Instances of `ClassFrameInfo`.
+    ClassFrames,
+}
+
+struct Walk<'s> {
+    mode: i32,
+    buffer: Buffer,
+    /// Each with the scope of its continuation.
+    frames: Box<dyn Iterator<Item = (Activation<'s>, Option<Handle<'s>>)> + 's>,
+}
+
+fn is_walker(class: &Class) -> bool {
+    WALKER.is_supertype_of(class) || class.name() == "java/lang/StackWalker"
+}
+
+impl<'s> Walk<'s> {
+    /// A walk of the current thread, which ends with the innermost continuation of scope `limit`.
+    fn new(cx: &Cx<'s>, mode: i32, buffer: Buffer, skip: i32, limit: Option<Handle<'s>>) -> Walk<'s> {
+        let scopes: Vec<_> = continuation::mounted(cx).map(|each| cx.root_nullable(each.reference(&SCOPE))).collect();
+        let last = scopes.iter().position(|&scope| limit.is_some() && cx.get_nullable(scope) == cx.get_nullable(limit));
+        // SAFETY: `'s` ends before the current native returns, and its Rust frame pins any continuation.
+        let activations = unsafe { Frames::of(cx.thread()) }.activations();
+        let frames = activations.scan(0, move |left, activation| {
+            let scope = last.is_none_or(|last| *left <= last).then(|| scopes.get(*left).copied().flatten())?;
+            *left += usize::from(continuation::is_entry(activation.method));
+            Some((activation, scope))
+        });
+        let frames = frames.skip_while(|(activation, _)| is_walker(activation.method.class())).skip(skip as usize);
+        Walk { mode, buffer, frames: Box::new(frames) }
+    }
+
+    /// Fills in as many of the elements of `array` at `indices` as there are frames, and returns where they end.
+    fn fill(&mut self, cx: &mut Cx, array: Handle, indices: Range<i32>) -> Result<i32, Thrown> {
+        let mode = self.mode;
+        let mut shown = self.frames.by_ref().filter(|(each, _)| mode & SHOW_HIDDEN != 0 || !each.method.is_hidden());
+        for index in indices.clone() {
+            let Some((activation, scope)) = shown.next() else { return Ok(index) };
+            let (method, location) = (activation.method, (activation.method, activation.bci));
+            let asks_for_caller = mode & FIND_CALLER != 0 && index == indices.start;
+            if asks_for_caller && method.annotations().contains(Annotations::CALLER_SENSITIVE) {
+                let message = format!("StackWalker::getCallerClass called from @CallerSensitive {method} method");
+                return Err(cx.throw(&UNSUPPORTED_OPERATION, message));
+            }
+            if self.buffer == Buffer::MemberNames && mode & CLASSES_ONLY != 0 {
+                cx.get(array).set_element(index as usize, Some(cx.raw_mirror(method.class())));
+                continue;
+            }
+            cx.scope(|cx| {
+                let info = cx.root(cx.get(array).element(index as usize).expect("the library fills its buffer"));
+                match self.buffer {
+                    Buffer::MemberNames => frame_info::set_member_name(cx, info, location),
+                    Buffer::ClassFrames if mode & CLASSES_ONLY != 0 => frame_info::set_class(cx, info, method),
+                    Buffer::ClassFrames => frame_info::set_method(cx, info, location, scope)?,
+                }
+                if mode & LIVE != 0 { frame_info::set_values(cx, info, activation) } else { Ok(()) }
+            })?;
+        }
+        Ok(indices.end)
+    }
+
+    /// Hands the library the first batch, at `filled`, and returns what it makes of the walk.
+    fn consume(
+        &mut self,
+        cx: &mut Cx<'s>,
+        walker: Handle<'s>,
+        skip: i32,
+        filled: Range<i32>,
+    ) -> Result<Option<Handle<'s>>, Thrown> {
+        let anchor = std::ptr::from_mut(self).expose_provenance() as i64;
+        let (start, end) = (filled.start, filled.end);
+        let arguments = [walker.into(), anchor.into(), skip.into(), (end - start).into(), start.into(), end.into()];
+        Ok(cx.call(&CONSUME, &arguments)?.reference())
+    }
+}
+
+fn fill_more(cx: &mut Cx, anchor: i64, array: Handle, indices: Range<i32>) -> Result<i32, Thrown> {
+    // SAFETY: the library fetches only on the walk's own thread, while `Walk::consume` is calling it.
+    unsafe { &mut *(anchor as *mut Walk) }.fill(cx, array, indices)
+}
+
+fn suspended(cx: &mut Cx) -> Thrown {
+    cx.throw(&UNSUPPORTED_OPERATION, "cannot walk the stack of a suspended continuation")
+}
+
+#[native("java/lang/StackStreamFactory$AbstractStackWalker.callStackWalk", export = "JVM_CallStackWalk")]
+#[expect(clippy::too_many_arguments, reason = "the library declares them")]
+fn begin<'s>(
+    cx: &mut Cx<'s>,
+    walker: Handle<'s>,
+    mode: i32,
+    skip: i32,
+    scope: Option<Handle<'s>>,
+    continuation: Option<Handle<'s>>,
+    end: i32,
+    start: i32,
+    array: Handle<'s>,
+) -> Result<Option<Handle<'s>>, Thrown> {
+    if continuation.is_some() {
+        return Err(suspended(cx));
+    }
+    let mut walk = Walk::new(cx, mode, Buffer::ClassFrames, skip, scope);
+    let end = walk.fill(cx, array, start..end)?;
+    walk.consume(cx, walker, skip, start..end)
+}
+
+/// Returns how many frames it filled in.
+#[native("java/lang/StackStreamFactory$AbstractStackWalker.fetchStackFrames", export = "JVM_MoreStackWalk")]
+#[expect(clippy::too_many_arguments, reason = "the library declares them")]
+fn fetch(
+    cx: &mut Cx,
+    _: Handle,
+    _mode: i32,
+    anchor: i64,
+    _last_count: i32,
+    end: i32,
+    start: i32,
+    array: Handle,
+) -> Result<i32, Thrown> {
+    Ok(fill_more(cx, anchor, array, start..end)? - start)
+}
+
+#[native("java/lang/StackStreamFactory$AbstractStackWalker.setContinuation", export = "JVM_SetStackWalkContinuation")]
+fn set_continuation(cx: &mut Cx, _: Handle, _anchor: i64, _array: Handle, _continuation: Handle) -> Result<(), Thrown> {
+    Err(suspended(cx))
+}
+
+/// JDK 17's form.
+#[native("java/lang/StackStreamFactory$AbstractStackWalker.callStackWalk")]
+fn begin_counted<'s>(
+    cx: &mut Cx<'s>,
+    walker: Handle<'s>,
+    mode: i64,
+    skip: i32,
+    count: i32,
+    start: i32,
+    array: Handle<'s>,
+) -> Result<Option<Handle<'s>>, Thrown> {
+    let mut walk = Walk::new(cx, mode as i32, Buffer::MemberNames, skip, None);
+    let end = walk.fill(cx, array, start..start + count)?;
+    walk.consume(cx, walker, skip, start..end)
+}
+
+/// JDK 17's form, which returns where the frames end.
+#[native("java/lang/StackStreamFactory$AbstractStackWalker.fetchStackFrames")]
+fn fetch_counted(
+    cx: &mut Cx,
+    _: Handle,
+    _mode: i64,
+    anchor: i64,
+    count: i32,
+    start: i32,
+    array: Handle,
+) -> Result<i32, Thrown> {
+    fill_more(cx, anchor, array, start..start + count)
+}

@@ -1,0 +1,127 @@
+//! `java.lang.Thread`, apart from its stack traces.
+
+use std::sync::atomic::AtomicI64;
+use std::time::Duration;
+
+use siphon_jni::native;
+use siphon_runtime::exceptions::{ILLEGAL_THREAD_STATE, UNSUPPORTED_OPERATION};
+use siphon_runtime::jdk::THREAD;
+use siphon_runtime::{Cx, Handle, Raw, Thread, Thrown};
+
+use crate::object::checked_timeout;
+
+#[native(static "java/lang/Thread.currentThread", export_with_class = "JVM_CurrentThread")]
+fn current_thread<'s>(cx: &mut Cx<'s>) -> Option<Handle<'s>> {
+    cx.root_nullable(cx.current_thread())
+}
+
+#[native(static "java/lang/Thread.currentCarrierThread", export_with_class = "JVM_CurrentCarrierThread")]
+fn current_carrier_thread<'s>(cx: &mut Cx<'s>) -> Option<Handle<'s>> {
+    cx.root_nullable(cx.carrier_thread())
+}
+
+#[native("java/lang/Thread.setCurrentThread", export = "JVM_SetCurrentThread")]
+fn set_current_thread(cx: &mut Cx, _carrier: Handle, thread: Handle) {
+    cx.thread().header().current_thread.set(cx.get(thread).address());
+}
+
+#[native("java/lang/Thread.start0", export = "JVM_StartThread")]
+fn start(cx: &mut Cx, thread: Handle) -> Result<(), Thrown> {
+    if Thread::of(cx.get(thread)).is_some() {
+        return Err(cx.throw_without_message(&ILLEGAL_THREAD_STATE));
+    }
+    cx.start_thread(thread)
+}
+
+#[native(static "java/lang/Thread.yield", "java/lang/Thread.yield0", export_with_class = "JVM_Yield")]
+fn yield_now(cx: &mut Cx) {
+    cx.blocked(std::thread::yield_now);
+}
+
+#[native(static "java/lang/Thread.sleep", export_with_class = "JVM_Sleep")]
+fn sleep(cx: &mut Cx, milliseconds: i64) -> Result<(), Thrown> {
+    let duration = Duration::from_millis(checked_timeout(cx, milliseconds)?);
+    cx.sleep(duration)
+}
+
+#[native(static "java/lang/Thread.sleepNanos0", export_with_class = "JVM_SleepNanos")]
+fn sleep_nanos(cx: &mut Cx, nanoseconds: i64) -> Result<(), Thrown> {
+    let duration = Duration::from_nanos(checked_timeout(cx, nanoseconds)?);
+    cx.sleep(duration)
+}
+
+#[native("java/lang/Thread.interrupt0", export = "JVM_Interrupt")]
+fn interrupt(cx: &mut Cx, thread: Handle) {
+    if let Some(thread) = Thread::of(cx.get(thread)) {
+        thread.interrupt();
+    }
+}
+
+/// Only Windows has an interrupt event.
+#[native(static "java/lang/Thread.clearInterruptEvent")]
+fn clear_interrupt_event(_: &mut Cx) {}
+
+#[native(static "java/lang/Thread.holdsLock", export_with_class = "JVM_HoldsLock")]
+fn holds_lock(cx: &mut Cx, object: Handle) -> bool {
+    cx.holds_lock(cx.get(object))
+}
+
+/// Priorities do not reach the scheduler, as by default on HotSpot for Linux.
+#[native("java/lang/Thread.setPriority0", export = "JVM_SetThreadPriority")]
+fn set_priority(_: &mut Cx, _: Handle, _priority: i32) {}
+
+/// A thread can rename only itself.
+#[native("java/lang/Thread.setNativeName", export = "JVM_SetNativeThreadName")]
+fn set_native_name(cx: &mut Cx, thread: Handle, name: Handle) {
+    if cx.carrier_thread() == Some(cx.get(thread)) {
+        let mut name = cx.get(name).to_modified_utf8();
+        name.push(0);
+        // SAFETY: the name is terminated, and the kernel truncates it.
+        unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+    }
+}
+
+/// The VM cannot throw into or freeze another thread, so it answers as JDK 20 and later do.
+#[native("java/lang/Thread.stop0", export = "JVM_StopThread")]
+fn stop(cx: &mut Cx, _: Handle, _exception: Handle) -> Result<(), Thrown> {
+    Err(cx.throw(&UNSUPPORTED_OPERATION, "Thread.stop is not supported"))
+}
+
+#[native("java/lang/Thread.suspend0", export = "JVM_SuspendThread")]
+fn suspend(cx: &mut Cx, _: Handle) -> Result<(), Thrown> {
+    Err(cx.throw(&UNSUPPORTED_OPERATION, "Thread.suspend is not supported"))
+}
+
+/// No thread is ever suspended.
+#[native("java/lang/Thread.resume0", export = "JVM_ResumeThread")]
+fn resume(_: &mut Cx, _: Handle) {}
+
+#[native(static "java/lang/Thread.getThreads", export_with_class = "JVM_GetAllThreads")]
+fn all_threads<'s>(cx: &mut Cx<'s>) -> Result<Handle<'s>, Thrown> {
+    let addresses: Vec<usize> =
+        cx.stop_the_world(|world| world.threads().iter().map(|thread| thread.header().carrier_thread.get()).collect());
+    // SAFETY: the addresses come from roots, and no safepoint has passed since.
+    let objects = addresses.into_iter().filter_map(|address| unsafe { Raw::from_address(address) });
+    let alive: Vec<Handle> = objects.filter(|raw| Thread::of(*raw).is_some()).map(|raw| cx.root(raw)).collect();
+    crate::reflect::new_array_of_handles(cx, THREAD.get(), &alive)
+}
+
+/// The address of the counter from which the library takes thread identifiers.
+#[native(static "java/lang/Thread.getNextThreadIdOffset", export_with_class = "JVM_GetNextThreadIdOffset")]
+fn next_thread_id_address(_: &mut Cx) -> i64 {
+    /// The library gives this to the main thread, and leaves lower ones unused.
+    const PRIMORDIAL_ID: i64 = 3;
+    static NEXT_ID: AtomicI64 = AtomicI64::new(PRIMORDIAL_ID + 1);
+    NEXT_ID.as_ptr().expose_provenance() as i64
+}
+
+#[native(static "java/lang/Thread.scopedValueCache", export_with_class = "JVM_ScopedValueCache")]
+fn scoped_value_cache<'s>(cx: &mut Cx<'s>) -> Option<Handle<'s>> {
+    // SAFETY: the cell is a root.
+    cx.root_nullable(unsafe { Raw::from_address(cx.thread().header().scoped_value_cache.get()) })
+}
+
+#[native(static "java/lang/Thread.setScopedValueCache", export_with_class = "JVM_SetScopedValueCache")]
+fn set_scoped_value_cache(cx: &mut Cx, cache: Option<Handle>) {
+    cx.thread().header().scoped_value_cache.set(Raw::address_of(cx.get_nullable(cache)));
+}

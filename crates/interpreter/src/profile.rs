@@ -35,7 +35,8 @@ impl BranchCounts {
     fn add(counts: &AtomicU32, increment: u32) {
         let mut sum = counts.load(Relaxed) + increment;
         if sum & 0x8000_8000 != 0 {
-            std::hint::cold_path();
+            // Without this the optimiser would halve every time, and then select.
+            std::hint::black_box(());
             // Rounding up keeps a rare direction from looking untaken.
             sum = (sum + 0x0001_0001) >> 1 & 0x7fff_7fff;
         }
@@ -100,18 +101,21 @@ impl TypeSite {
 
     #[inline(always)]
     pub fn record(&self, class: &Class) {
-        for (known, times) in self.classes.iter().zip(&self.counts) {
-            match known.load(Relaxed) {
-                address if address == class.address() => return count(times),
-                0 => {
-                    std::hint::cold_path();
-                    known.store(class.address(), Relaxed);
-                    return count(times);
-                }
-                _ => {}
+        let address = class.address();
+        let claims = |entry: &AtomicU32| match entry.load(Relaxed) {
+            known if known == address => true,
+            0 => {
+                std::hint::cold_path();
+                entry.store(address, Relaxed);
+                true
             }
+            _ => false,
+        };
+        match () {
+            () if claims(&self.classes[0]) => count(&self.counts[0]),
+            () if claims(&self.classes[1]) => count(&self.counts[1]),
+            () => count(&self.others),
         }
-        count(&self.others);
     }
 
     /// Records an object or null, and returns its class.

@@ -81,15 +81,18 @@ pub struct InterfaceEntry {
 }
 
 /// The only entry of a class's interface table that can hold `interface`.
+#[inline]
 pub const fn interface_index(interface: u32, multiplier: u32, shift: u32) -> usize {
     (interface.wrapping_mul(multiplier) >> shift) as usize
 }
 
+#[inline]
 pub const fn reference_offset(bit: u32) -> usize {
     HEADER_BYTES + bit as usize * REFERENCE_BYTES
 }
 
 /// Where the method address for virtual method table entry `index` lies, relative to the class.
+#[inline]
 pub const fn vtable_offset(index: u32) -> isize {
     -4 * (index as isize + 1)
 }

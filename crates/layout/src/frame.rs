@@ -42,6 +42,7 @@ pub struct FrameHeader {
 pub const HEADER_BYTES: usize = std::mem::offset_of!(FrameHeader, caller);
 
 /// The offset from the frame pointer of local variable `index` in a frame with `locals` of them.
+#[inline]
 pub const fn local_offset(locals: usize, index: usize) -> usize {
     (locals - index) * SLOT_BYTES
 }
@@ -58,6 +59,7 @@ pub struct Note {
 }
 
 /// The address of the note for the instruction at `pc`, in the array that starts at `code`.
+#[inline]
 pub const fn note_address(code: u32, pc: u32) -> u32 {
     code - ((pc - code) / INSTRUCTION_BYTES as u32 + 2) * size_of::<Note>() as u32
 }
@@ -77,6 +79,7 @@ pub enum Anchor {
 impl Anchor {
     const INTERPRETED: usize = 1;
 
+    #[inline]
     pub const fn to_word(self) -> usize {
         match self {
             Anchor::Empty => 0,
@@ -85,6 +88,7 @@ impl Anchor {
         }
     }
 
+    #[inline]
     pub const fn from_word(word: usize) -> Anchor {
         match word {
             0 => Anchor::Empty,

@@ -37,15 +37,18 @@ pub const HASH_SHIFT: u32 = 6;
 /// The longest array, the same as HotSpot's.
 pub const MAX_ARRAY_LENGTH: u32 = i32::MAX as u32 - 2;
 
+#[inline]
 pub const fn compress(address: usize) -> u32 {
     (address >> REFERENCE_SHIFT) as u32
 }
 
+#[inline]
 pub const fn decompress(reference: u32) -> usize {
     (reference as usize) << REFERENCE_SHIFT
 }
 
 /// The header of a new object of the class at `class`.
+#[inline]
 pub const fn new_header(class: u32) -> u64 {
     (class as u64) << (8 * CLASS_OFFSET)
 }
@@ -53,6 +56,7 @@ pub const fn new_header(class: u32) -> u64 {
 /// The offset of element 0 in an array whose elements take `1 << element_shift` bytes.
 ///
 /// Bytes start 8-aligned because views of a `byte[]` promise atomic access to aligned `long`s.
+#[inline]
 pub const fn array_base(element_shift: u8) -> usize {
     match element_shift {
         1 | 2 => 12,
@@ -61,6 +65,7 @@ pub const fn array_base(element_shift: u8) -> usize {
 }
 
 /// The bytes an array occupies, padding included.
+#[inline]
 pub const fn array_bytes(element_shift: u8, length: u32) -> usize {
     (array_base(element_shift) + ((length as usize) << element_shift)).next_multiple_of(ALIGNMENT)
 }

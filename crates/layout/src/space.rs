@@ -25,6 +25,7 @@ pub const CLEAN_CARD: u8 = 0;
 pub const DIRTY_CARD: u8 = 1;
 
 /// The card to dirty after storing a reference at `slot`, which is in the heap or among the roots.
+#[inline]
 pub const fn card_of(slot: usize) -> usize {
     CARDS.start + (slot >> CARD_SHIFT)
 }

@@ -57,9 +57,7 @@ pub fn store_all<T>(values: impl IntoIterator<Item = T, IntoIter: ExactSizeItera
 /// The address of something that lies in metaspace.
 #[inline(always)]
 pub fn address_of<T>(value: &T) -> u32 {
-    let address = std::ptr::from_ref(value).expose_provenance();
-    debug_assert!(METASPACE.contains(&address));
-    address as u32
+    std::ptr::from_ref(value).expose_provenance() as u32
 }
 
 /// # Safety

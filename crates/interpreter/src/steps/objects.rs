@@ -11,7 +11,8 @@ use crate::unwind::Throw;
 /// The reference `depth` slots down, or a `NullPointerException`.
 #[inline(always)]
 pub fn non_null(r: Registers, depth: usize) -> Raw<'static> {
-    r.peek_reference(depth).unwrap_or_else(|| r.go::<NullPointer>())
+    let Some(object) = r.peek_reference(depth) else { r.go::<NullPointer>() };
+    object
 }
 
 #[inline(always)]

@@ -43,7 +43,7 @@ pub struct MethodDetails {
     pub compiler: AtomicUsize,
     /// What the interpreter calls for a native method, once it is bound.
     pub native_code: AtomicUsize,
-    /// The C function behind a native method.
+    /// For `jni`: how to call the C function behind a native method.
     pub native_function: AtomicUsize,
     /// The outcome of linking each `invokedynamic` instruction.
     pub call_sites: Mutex<FxHashMap<Bci, Resolved>>,

@@ -85,6 +85,20 @@ impl<'s> Cx<'s> {
         self.thread.handle_top.set(mark.0);
     }
 
+    /// Frees the newest handles for as long as their slots hold null, as JNI's deleted references do.
+    ///
+    /// # Safety
+    /// A handle that is not null must lie between them and every mark or scope that is still open.
+    pub unsafe fn release_cleared_handles(&mut self) {
+        let top = &self.thread.handle_top;
+        // SAFETY: the scan stops at that handle.
+        unsafe {
+            while top.get().sub(1).read() == 0 {
+                top.set(top.get().sub(1));
+            }
+        }
+    }
+
     #[inline]
     pub fn get<'a>(&'a self, handle: Handle<'_>) -> Raw<'a> {
         // SAFETY: a handle's slot holds a live object's current address.

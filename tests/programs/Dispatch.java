@@ -113,7 +113,9 @@ public class Dispatch {
 
         Asm i = withM(newInterface("I"), PUBLIC);
         Asm both = newClass("C", OBJECT, "I", "J");
-        defaults("conflict", i, withM(newInterface("J"), PUBLIC), both);
+        // Not through the interface, where HotSpot 17 departs from the specification.
+        attempt("conflict", () -> Loader.run(create("C") + "invokevirtual C." + M + " areturn",
+                i, withM(newInterface("J"), PUBLIC), both));
         defaults("one is abstract", i, newInterface("J").method(PUBLIC | ABSTRACT, M, null), both);
         defaults("made abstract again", i, newInterface("J", "I").method(PUBLIC | ABSTRACT, M, null), both);
         defaults("one is static", i, withM(newInterface("J"), PUBLIC | Asm.STATIC), both);

@@ -14,7 +14,7 @@ public class Launching {
             package app;
             public class Main {
                 public static void main(String[] args) throws Exception {
-                    System.out.println(List.of(args) + " " + System.getProperty("key") + " "
+                    System.out.println(java.util.List.of(args) + " " + System.getProperty("key") + " "
                             + Main.class.desiredAssertionStatus() + " " + Main.class.getModule().getName());
                     switch (args.length == 0 ? "" : args[0]) {
                         case "halt" -> {
@@ -34,7 +34,9 @@ public class Launching {
             """;
 
     static void tool(String name, String arguments) {
-        show(name, ToolProvider.findFirst(name).orElseThrow().run(System.out, System.out, arguments.split(" ")));
+        if (ToolProvider.findFirst(name).orElseThrow().run(System.err, System.err, arguments.split(" ")) != 0) {
+            throw new AssertionError(name + " failed");
+        }
     }
 
     static void launch(String arguments) throws IOException, InterruptedException {

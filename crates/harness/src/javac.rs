@@ -38,6 +38,7 @@ pub fn compile(jdk: &Jdk, programs: &[PathBuf], shared: &[PathBuf], jars: &[Path
     }
     jdk.tool("javac")
         .args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"])
+        // For the program that tests the class library's `Unsafe`.
         .args(["--add-exports", "java.base/jdk.internal.misc=ALL-UNNAMED"])
         .args(["-g", "-parameters", "-proc:none", "-encoding", "UTF-8", "-Xlint:all", "-Werror", "-d"])
         .arg(&classes)

@@ -31,7 +31,7 @@ impl Jdk {
         homes.sort();
         homes.push(workspace::tools().join(format!("jdk{version}/lib/jvm")));
         let home = homes.into_iter().find(|home| is_jdk(home, version));
-        let home = home.with_context(|| format!("no JDK {version}: run scripts/setup, or set {variable}"))?;
+        let home = home.with_context(|| format!("no JDK {version}: scripts/test installs it, or set {variable}"))?;
         Ok(Jdk { version, home: home.canonicalize()? })
     }
 

@@ -13,8 +13,9 @@ use crate::registers::Then;
 use crate::steps::arithmetic::*;
 use crate::steps::arrays::*;
 use crate::steps::control::*;
-use crate::steps::invoke::{Lock, Return, ReturnVoid, Unlock};
-use crate::steps::objects::{Athrow, MonitorEnter, MonitorExit};
+use crate::steps::invoke::{Return, ReturnVoid};
+use crate::steps::monitors::*;
+use crate::steps::objects::Athrow;
 use crate::steps::stack::*;
 use crate::steps::types::{Int, Long, with_type};
 
@@ -49,6 +50,7 @@ struct Decoder {
     method: &'static Method,
     max_locals: usize,
     is_followed: bool,
+    is_balanced: bool,
     instructions: Vec<(Bci, Instruction<'static>)>,
     /// By bytecode index, whether a backward branch leads there.
     starts_loop: Vec<bool>,
@@ -73,7 +75,11 @@ impl Decoder {
         }
         let mut indices = vec![NOT_AN_INSTRUCTION; code.bytecode.len()];
         let is_followed = observer::follows(method);
-        let mut count = u32::from(method.flags().is_synchronized());
+        let locks =
+            |(_, instruction): &(_, _)| matches!(instruction, Instruction::MonitorEnter | Instruction::MonitorExit);
+        let is_balanced =
+            !instructions.iter().any(locks) || method.slot_types().is_some_and(|types| types.has_balanced_locking());
+        let mut count = u32::from(!is_balanced) + u32::from(method.flags().is_synchronized());
         for &(bci, _) in &instructions {
             indices[bci as usize] = count;
             count += 1 + u32::from(starts_loop[bci as usize]) + u32::from(is_followed);
@@ -91,6 +97,7 @@ impl Decoder {
             method,
             max_locals: code.max_locals.into(),
             is_followed,
+            is_balanced,
             instructions,
             starts_loop,
             indices,
@@ -105,8 +112,11 @@ impl Decoder {
             self.decoded.set_bci(index, bci);
             self.decoded.install(index, translation);
         };
+        if !self.is_balanced {
+            emit(0, alone::<Boundary>().with(0, 0).flagged(Flags::BOUNDARY));
+        }
         if self.method.flags().is_synchronized() {
-            emit(0, alone::<Lock>().with(0, 0).flagged(Flags::LOCK));
+            emit(0, alone::<Lock>().with(0, 0));
         }
         for &(bci, instruction) in &self.instructions {
             if self.starts_loop[bci as usize] {
@@ -192,16 +202,24 @@ impl Decoder {
             I::Return(kind) => bare(self.return_handlers(kind)),
             I::Athrow => bare(alone::<Athrow>()),
             I::MonitorEnter => bare(alone::<MonitorEnter>()),
-            I::MonitorExit => bare(alone::<MonitorExit>()),
+            I::MonitorExit => alone::<MonitorExit>().with(self.monitors_at(bci).unwrap_or(u32::MAX), 0),
             I::GetStatic(_) | I::PutStatic(_) | I::GetField(_) | I::PutField(_) => unlinked(),
             I::Invoke(..) | I::InvokeDynamic(_) | I::CheckCast(_) | I::InstanceOf(_) => unlinked(),
             I::New(_) | I::NewArray(_) | I::ANewArray(_) | I::MultiANewArray(..) => unlinked(),
         })
     }
 
+    /// How many monitors `monitorenter` holds in the frame at `bci`, if that is always the same.
+    fn monitors_at(&self, bci: Bci) -> Option<u32> {
+        let types = self.method.slot_types().filter(|_| self.is_balanced)?;
+        Some(types.at(self.method.class().class_file(), bci, |_| 0).map_or(1, |state| state.monitors().into()))
+    }
+
     /// `ireturn` narrows its value to the method's return type.
     fn return_handlers(&self, kind: Option<Kind>) -> Handlers {
         match (kind.map(|_| self.method.return_type()), self.method.flags().is_synchronized()) {
+            (None, _) if !self.is_balanced => alone::<Then<UnlockChecked, ReturnVoid>>(),
+            (Some(ty), _) if !self.is_balanced => with_type!(ty, T => alone::<Then<UnlockChecked, Return<T>>>()),
             (None, false) => alone::<ReturnVoid>(),
             (None, true) => alone::<Then<Unlock, ReturnVoid>>(),
             (Some(ty), false) => with_type!(ty, T => fusing::<Return<T>>()),

@@ -17,8 +17,9 @@ use siphon_runtime::{Compiler, HotLoop, vm};
 use crate::decode::{decode, extent_for};
 use crate::operation::Operation;
 use crate::registers::{Registers, Step, address_of, steps};
-use crate::steps::invoke::{CallShape, Return, monitor_of, take_result};
-use crate::steps::objects::{lock, non_null};
+use crate::steps::invoke::{CallShape, Return, take_result};
+use crate::steps::monitors::{lock, monitor_of};
+use crate::steps::objects::non_null;
 use crate::steps::types::Reference;
 use crate::{arch, continuation, method_handles, observer, profile};
 

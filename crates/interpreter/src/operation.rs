@@ -59,8 +59,8 @@ bitflags::bitflags! {
         const PUSH = 1 << 1;
         /// Synthetic: it counts the iterations of the loop that starts with the next operation.
         const LOOP = 1 << 2;
-        /// Synthetic: it locks a synchronized method.
-        const LOCK = 1 << 3;
+        /// Synthetic: it marks the lock stack for a method whose locking is not balanced.
+        const BOUNDARY = 1 << 3;
         /// Its profile is in `b`, or at the address in `a`.
         const BRANCH = 1 << 4;
         const SWITCH = 1 << 5;

@@ -9,6 +9,7 @@ use siphon_runtime::{Cx, Thread, vm};
 use crate::operation::Flags;
 use crate::profile::note;
 use crate::registers::{Registers, steps};
+use crate::steps::monitors::{Unstructured, release_monitors};
 use crate::{arch, observer};
 
 steps! {
@@ -37,8 +38,9 @@ steps! {
                 return r;
             }
         }
-        if method.flags().is_synchronized() {
-            r.leaf(|cx| cx.monitor_exit_newest());
+        if !release_monitors(r) {
+            r.thread.header().exception.set(0);
+            r.caller().go::<Unstructured>()
         }
         r.caller().go::<Throw>()
     }

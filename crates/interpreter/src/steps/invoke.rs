@@ -8,7 +8,7 @@ use siphon_layout::frame::SLOT_BYTES;
 use siphon_method_area::{CallSite, Class, Method, metaspace};
 use siphon_runtime::Raw;
 
-use super::objects::{lock, non_null};
+use super::objects::non_null;
 use super::types::Type;
 use crate::profile::TypeSite;
 use crate::registers::{Registers, steps};
@@ -133,29 +133,4 @@ steps! {
     pub step Return<T: Type>(r) { take_result(r.caller(), T::narrow(r.pop(T::SLOTS))) }
 
     pub step ReturnVoid(r) { take_result(r.caller(), 0) }
-
-    /// Enters a synchronized method's monitor.
-    pub step Lock(r) {
-        lock(r, monitor_of(r));
-        r.next()
-    }
-
-    /// Precedes a return from a synchronized method.
-    pub step Unlock(r) {
-        r.leaf(|cx| cx.monitor_exit_newest());
-        r
-    }
-}
-
-/// What the synchronized method that has just been entered locks.
-#[inline(always)]
-pub fn monitor_of(r: Registers) -> Raw<'static> {
-    let method = r.method();
-    let address = if method.is_static() {
-        method.class().mirror_slot().get()
-    } else {
-        r.local(Registers::first_local(method)) as usize
-    };
-    // SAFETY: a mirror and a receiver are live and not null.
-    unsafe { Raw::from_address(address).unwrap_unchecked() }
 }

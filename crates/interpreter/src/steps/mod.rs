@@ -5,6 +5,7 @@ pub mod arrays;
 pub mod control;
 pub mod fields;
 pub mod invoke;
+pub mod monitors;
 pub mod objects;
 pub mod stack;
 pub mod types;

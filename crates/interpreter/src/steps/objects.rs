@@ -1,4 +1,4 @@
-//! Making, testing, throwing and locking objects.
+//! Making, testing and throwing objects.
 
 use siphon_method_area::Class;
 use siphon_runtime::{Cx, Handle, Raw, Thrown};
@@ -32,17 +32,6 @@ pub fn replace_with_new(
     r.drop_slots(slots);
     r.push(1, object as u64);
     r.next()
-}
-
-/// Enters a monitor, blocking if need be.
-#[inline(always)]
-pub fn lock(r: Registers, object: Raw<'_>) {
-    if !r.leaf(|cx| cx.try_monitor_enter(object)) {
-        r.runtime(|cx| {
-            cx.monitor_enter(cx.root(object));
-            Ok(())
-        });
-    }
 }
 
 steps! {
@@ -85,20 +74,5 @@ steps! {
     pub step Athrow(r) {
         r.thread.header().exception.set(non_null(r, 0).address());
         r.go::<Throw>()
-    }
-
-    pub step MonitorEnter(r) {
-        lock(r, non_null(r, 0));
-        r.drop_slots(1);
-        r.next()
-    }
-
-    pub step MonitorExit(r) {
-        let object = non_null(r, 0);
-        if !r.leaf(|cx| cx.try_monitor_exit(object)) {
-            r.raise(|cx| cx.throw_not_owner())
-        }
-        r.drop_slots(1);
-        r.next()
     }
 }

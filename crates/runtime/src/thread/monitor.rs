@@ -49,6 +49,16 @@ impl Thread {
         Some(entry.get())
     }
 
+    /// Pushes an entry that names no object, and that [`Cx::monitor_exit_newest`] pops.
+    pub fn push_lock_boundary(&self) {
+        self.push_lock(RECURSIVE);
+    }
+
+    /// How many entries are newer than the newest boundary.
+    pub fn locks_above_boundary(&self) -> usize {
+        self.lock_stack().iter().rev().take_while(|entry| entry.get() != RECURSIVE).count()
+    }
+
     fn with_unstructured_locks<R>(&self, body: impl FnOnce(&mut Vec<usize>) -> R) -> R {
         let mut locks = self.unstructured_locks.take();
         let result = body(&mut locks);
@@ -108,6 +118,13 @@ impl Cx<'_> {
             return true;
         }
         self.exit_out_of_order(object)
+    }
+
+    /// As [`Cx::try_monitor_exit`], for a monitor that must be among the `count` entered last.
+    #[inline]
+    pub fn try_monitor_exit_among_newest(&self, object: Raw<'_>, count: usize) -> bool {
+        let mut newest = self.thread().lock_stack().iter().rev().take(count);
+        newest.any(|entry| entry.get() & !RECURSIVE == object.address()) && self.try_monitor_exit(object)
     }
 
     pub fn monitor_exit(&mut self, object: Handle<'_>) -> Result<(), Thrown> {

@@ -6,6 +6,7 @@ use siphon_layout::space::HEAP;
 
 use crate::blocks::State;
 use crate::object::Object;
+use crate::policy::SMALLEST_EDEN;
 use crate::references::References;
 use crate::roots::Roots;
 use crate::spaces::Spaces;
@@ -83,7 +84,7 @@ impl Heap {
             unsafe { self.collect_fully(spaces, request, roots, &mut collected) };
         }
 
-        resize(spaces, request.needed_bytes);
+        resize(spaces, request);
         Collected { satisfied: spaces.has_room_for(request.needed_bytes), pause: start.elapsed(), ..collected }
     }
 
@@ -128,7 +129,7 @@ fn references(spaces: &Spaces, kind: Kind) -> References {
 }
 
 /// Opens the next cycle's eden, and returns to the system the free memory that the cycle is unlikely to use.
-fn resize(spaces: &mut Spaces, needed_bytes: usize) {
+fn resize(spaces: &mut Spaces, Request { kind, needed_bytes }: Request) {
     let allocated = std::mem::take(&mut spaces.eden_bytes);
     spaces.statistics.allocated_bytes += allocated as u64;
     spaces.eden_limit = spaces.policy.eden_limit(spaces.occupied_bytes(), spaces.blocks.bytes_in(State::Survivor));
@@ -137,9 +138,10 @@ fn resize(spaces: &mut Spaces, needed_bytes: usize) {
         spaces.blocks.trim(0);
         spaces.large.trim(0);
     } else if !spaces.stress {
-        let spare = spaces.free_bytes().saturating_sub(needed_bytes);
-        let for_blocks = spare.min(spaces.policy.eden_target() / 2 * 3);
+        // A program that asks for a full collection has usually finished with something, and may be about to idle.
+        let expected = if kind == Kind::Young { spaces.policy.eden_target() } else { SMALLEST_EDEN };
+        let for_blocks = spaces.free_bytes().saturating_sub(needed_bytes).min(expected / 2 * 3);
         spaces.blocks.trim(for_blocks);
-        spaces.large.trim(spaces.policy.eden_target().min(spaces.free_bytes() - for_blocks));
+        spaces.large.trim(expected.min(spaces.free_bytes() - for_blocks));
     }
 }

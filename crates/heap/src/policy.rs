@@ -12,7 +12,7 @@ use crate::blocks::BLOCK_BYTES;
 const MB: usize = 1 << 20;
 const AGES: usize = MAX_AGE as usize + 1;
 
-const SMALLEST_EDEN: usize = 4 * MB;
+pub const SMALLEST_EDEN: usize = 4 * MB;
 /// Up to this size eden doubles when young collections take [`NOTICEABLE`] of the time; beyond it, [`COSTLY`].
 const MODEST_EDEN: usize = 32 * MB;
 /// Eden stops here, or at half the size of the rest of the heap if that is more.

@@ -1,0 +1,5 @@
+mod capacity;
+mod generations;
+mod model;
+mod references;
+mod world;

@@ -8,7 +8,7 @@ use siphon_runtime::{Cx, Handle, KnownClass, KnownField, Raw, Reference, Thrown,
 
 static CONTINUATION: KnownClass = KnownClass::new("jdk/internal/vm/Continuation");
 static INNERMOST: KnownField<Reference> = KnownField::new(&THREAD, "cont");
-static PARENT: KnownField<Reference> = KnownField::new(&CONTINUATION, "parent");
+pub(crate) static PARENT: KnownField<Reference> = KnownField::new(&CONTINUATION, "parent");
 static PINS: KnownField<i32> = KnownField::new(&CONTINUATION, "vmpins");
 pub(crate) static SCOPE: KnownField<Reference> = KnownField::new(&CONTINUATION, "scope");
 

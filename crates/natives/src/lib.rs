@@ -4,13 +4,14 @@
 //! function that such a wrapper imports. Where JDK versions declare a method differently, each form has its own
 //! declaration, and the export has the newest form's signature.
 //!
-//! This crate knows neither how bytecode runs nor how C calls into the VM.
+//! This crate does not know how bytecode runs, and asks the interpreter only for the frames that it has suspended.
 
 pub mod arraycopy;
 mod clocks;
 mod continuation;
 mod invoke;
 mod modules;
+mod null_pointer;
 mod numbers;
 mod object;
 mod perf;

@@ -19,13 +19,8 @@ pub(super) static ELEMENT: KnownClass = KnownClass::new("java/lang/StackTraceEle
 
 #[native("java/lang/Throwable.fillInStackTrace", export = "JVM_FillInStackTrace")]
 fn fill_in_stack_trace<'s>(cx: &mut Cx<'s>, throwable: Handle<'s>, _: i32) -> Result<Handle<'s>, Thrown> {
+    crate::null_pointer::withhold_message_if_site_is_hidden(cx, throwable);
     cx.fill_in_backtrace(throwable).map(|()| throwable)
-}
-
-/// The VM does not describe what was null, as HotSpot does not under `-XX:-ShowCodeDetailsInExceptionMessages`.
-#[native("java/lang/NullPointerException.getExtendedNPEMessage", export = "JVM_GetExtendedNPEMessage")]
-fn extended_null_pointer_message<'s>(_: &mut Cx<'s>, _: Handle<'s>) -> Option<Handle<'s>> {
-    None
 }
 
 /// Fills in a `StackTraceElement`.

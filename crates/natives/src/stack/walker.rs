@@ -4,16 +4,19 @@
 //! [`Walk`] lives in that native's Rust frame, and the library's `anchor` is its address. The frames it has yet to
 //! visit are older than the native, so they stay as they are until it returns.
 
+use std::iter::successors;
 use std::ops::Range;
 
+use siphon_interpreter::suspended_activations;
 use siphon_jni::native;
 use siphon_method_area::{Annotations, Class};
 use siphon_runtime::exceptions::UNSUPPORTED_OPERATION;
 use siphon_runtime::stack::{Activation, Frames};
-use siphon_runtime::{Cx, Handle, KnownClass, KnownMethod, Thrown};
+use siphon_runtime::{Cx, Handle, KnownClass, KnownMethod, Raw, Thrown};
 
 use super::frame_info;
-use crate::continuation::{self, SCOPE};
+use super::traces::Location;
+use crate::continuation::{self, PARENT, SCOPE};
 
 static WALKER: KnownClass = KnownClass::new("java/lang/StackStreamFactory$AbstractStackWalker");
 static CONSUME: KnownMethod = KnownMethod::named(&WALKER, "doStackWalk");
@@ -33,11 +36,27 @@ enum Buffer {
     ClassFrames,
 }
 
+struct Visit<'s> {
+    location: Location,
+    /// Absent in a suspended continuation, whose values a walk does not read.
+    activation: Option<Activation<'s>>,
+    /// That of the frame's continuation.
+    scope: Option<Handle<'s>>,
+}
+
+type Visits<'s> = Box<dyn Iterator<Item = Visit<'s>> + 's>;
+
 struct Walk<'s> {
     mode: i32,
     buffer: Buffer,
-    /// Each with the scope of its continuation.
-    frames: Box<dyn Iterator<Item = (Activation<'s>, Option<Handle<'s>>)> + 's>,
+    frames: Visits<'s>,
+    /// The suspended continuations that the library has yet to move on to, outermost first.
+    outer: Vec<Visits<'s>>,
+}
+
+fn suspended_frames<'s>(cx: &Cx<'s>, continuation: Raw<'_>) -> Visits<'s> {
+    let (locations, scope) = (suspended_activations(continuation), cx.root_nullable(continuation.reference(&SCOPE)));
+    Box::new(locations.into_iter().map(move |location| Visit { location, activation: None, scope }))
 }
 
 fn is_walker(class: &Class) -> bool {
@@ -45,6 +64,15 @@ fn is_walker(class: &Class) -> bool {
 }
 
 impl<'s> Walk<'s> {
+    /// A walk of a suspended continuation and its parents, up to that of scope `limit`.
+    fn of_suspended(cx: &Cx<'s>, mode: i32, innermost: Handle<'s>, limit: Option<Handle<'s>>) -> Walk<'s> {
+        let is_last = |continuation: Raw| continuation.reference(&SCOPE) == cx.get_nullable(limit);
+        let chain = successors(Some(cx.get(innermost)), |inner| inner.reference(&PARENT).filter(|_| !is_last(*inner)));
+        let mut outer: Vec<Visits> = chain.map(|continuation| suspended_frames(cx, continuation)).collect();
+        outer.reverse();
+        Walk { mode, buffer: Buffer::ClassFrames, frames: outer.pop().expect("the chain has a start"), outer }
+    }
+
     /// A walk of the current thread, which ends with the innermost continuation of scope `limit`.
     fn new(cx: &Cx<'s>, mode: i32, buffer: Buffer, skip: i32, limit: Option<Handle<'s>>) -> Walk<'s> {
         let scopes: Vec<_> = continuation::mounted(cx).map(|each| cx.root_nullable(each.reference(&SCOPE))).collect();
@@ -54,19 +82,20 @@ impl<'s> Walk<'s> {
         let frames = activations.scan(0, move |left, activation| {
             let scope = last.is_none_or(|last| *left <= last).then(|| scopes.get(*left).copied().flatten())?;
             *left += usize::from(continuation::is_entry(activation.method));
-            Some((activation, scope))
+            Some(Visit { location: (activation.method, activation.bci), activation: Some(activation), scope })
         });
-        let frames = frames.skip_while(|(activation, _)| is_walker(activation.method.class())).skip(skip as usize);
-        Walk { mode, buffer, frames: Box::new(frames) }
+        let frames = frames.skip_while(|visit| is_walker(visit.location.0.class())).skip(skip as usize);
+        Walk { mode, buffer, frames: Box::new(frames), outer: Vec::new() }
     }
 
     /// Fills in as many of the elements of `array` at `indices` as there are frames, and returns where they end.
     fn fill(&mut self, cx: &mut Cx, array: Handle, indices: Range<i32>) -> Result<i32, Thrown> {
         let mode = self.mode;
-        let mut shown = self.frames.by_ref().filter(|(each, _)| mode & SHOW_HIDDEN != 0 || !each.method.is_hidden());
+        let mut shown = self.frames.by_ref().filter(|visit| mode & SHOW_HIDDEN != 0 || !visit.location.0.is_hidden());
         for index in indices.clone() {
-            let Some((activation, scope)) = shown.next() else { return Ok(index) };
-            let (method, location) = (activation.method, (activation.method, activation.bci));
+            let Some(Visit { location: location @ (method, _), activation, scope }) = shown.next() else {
+                return Ok(index);
+            };
             let asks_for_caller = mode & FIND_CALLER != 0 && index == indices.start;
             if asks_for_caller && method.annotations().contains(Annotations::CALLER_SENSITIVE) {
                 let message = format!("StackWalker::getCallerClass called from @CallerSensitive {method} method");
@@ -83,7 +112,7 @@ impl<'s> Walk<'s> {
                     Buffer::ClassFrames if mode & CLASSES_ONLY != 0 => frame_info::set_class(cx, info, method),
                     Buffer::ClassFrames => frame_info::set_method(cx, info, location, scope)?,
                 }
-                if mode & LIVE != 0 { frame_info::set_values(cx, info, activation) } else { Ok(()) }
+                activation.filter(|_| mode & LIVE != 0).map_or(Ok(()), |live| frame_info::set_values(cx, info, live))
             })?;
         }
         Ok(indices.end)
@@ -104,13 +133,9 @@ impl<'s> Walk<'s> {
     }
 }
 
-fn fill_more(cx: &mut Cx, anchor: i64, array: Handle, indices: Range<i32>) -> Result<i32, Thrown> {
-    // SAFETY: the library fetches only on the walk's own thread, while `Walk::consume` is calling it.
-    unsafe { &mut *(anchor as *mut Walk) }.fill(cx, array, indices)
-}
-
-fn suspended(cx: &mut Cx) -> Thrown {
-    cx.throw(&UNSUPPORTED_OPERATION, "cannot walk the stack of a suspended continuation")
+fn resume<R>(anchor: i64, body: impl FnOnce(&mut Walk) -> R) -> R {
+    // SAFETY: the library passes an anchor back only on the walk's own thread, while `Walk::consume` is calling it.
+    body(unsafe { &mut *(anchor as *mut Walk) })
 }
 
 #[native("java/lang/StackStreamFactory$AbstractStackWalker.callStackWalk", export = "JVM_CallStackWalk")]
@@ -126,10 +151,10 @@ fn begin<'s>(
     start: i32,
     array: Handle<'s>,
 ) -> Result<Option<Handle<'s>>, Thrown> {
-    if continuation.is_some() {
-        return Err(suspended(cx));
-    }
-    let mut walk = Walk::new(cx, mode, Buffer::ClassFrames, skip, scope);
+    let mut walk = match continuation {
+        Some(continuation) => Walk::of_suspended(cx, mode, continuation, scope),
+        None => Walk::new(cx, mode, Buffer::ClassFrames, skip, scope),
+    };
     let end = walk.fill(cx, array, start..end)?;
     walk.consume(cx, walker, skip, start..end)
 }
@@ -147,12 +172,12 @@ fn fetch(
     start: i32,
     array: Handle,
 ) -> Result<i32, Thrown> {
-    Ok(fill_more(cx, anchor, array, start..end)? - start)
+    Ok(resume(anchor, |walk| walk.fill(cx, array, start..end))? - start)
 }
 
 #[native("java/lang/StackStreamFactory$AbstractStackWalker.setContinuation", export = "JVM_SetStackWalkContinuation")]
-fn set_continuation(cx: &mut Cx, _: Handle, _anchor: i64, _array: Handle, _continuation: Handle) -> Result<(), Thrown> {
-    Err(suspended(cx))
+fn move_to_parent(_: &mut Cx, _: Handle, anchor: i64, _array: Handle, _parent: Handle) {
+    resume(anchor, |walk| walk.frames = walk.outer.pop().unwrap_or_else(|| Box::new(std::iter::empty())));
 }
 
 /// JDK 17's form.
@@ -182,5 +207,5 @@ fn fetch_counted(
     start: i32,
     array: Handle,
 ) -> Result<i32, Thrown> {
-    fill_more(cx, anchor, array, start..start + count)
+    resume(anchor, |walk| walk.fill(cx, array, start..start + count))
 }

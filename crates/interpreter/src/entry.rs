@@ -276,7 +276,7 @@ steps! {
 
     step EnterNative(r) { enter_native::<CallNative>(r) }
 
-    step CallNative(r) {
+    pub step CallNative(r) {
         let method = r.method();
         let is_synchronized = method.flags().is_synchronized();
         if is_synchronized {

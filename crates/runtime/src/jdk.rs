@@ -25,6 +25,11 @@ impl Jdk {
         self.version >= 21
     }
 
+    /// Whether a virtual thread may leave its carrier while it holds a monitor, or blocks on one.
+    pub fn monitors_release_carriers(&self) -> bool {
+        self.version >= 24
+    }
+
     /// Whether `Class` declares `modifiers`, `primitive`, `signers` and `protectionDomain` itself.
     pub fn mirrors_describe_themselves(&self) -> bool {
         self.version >= 25
@@ -54,7 +59,10 @@ impl Jdk {
             b"java/lang/ClassLoader" => &[("vmloader", Long)],
             b"java/lang/Module" => &[("vmmodule", Long)],
             b"java/lang/invoke/MemberName" | b"java/lang/invoke/ResolvedMethodName" => &[("vmtarget", Int)],
-            b"jdk/internal/vm/StackChunk" => &[("vmwords", Reference), ("vmreferences", Reference)],
+            b"jdk/internal/vm/StackChunk" => {
+                &[("vmwords", Reference), ("vmreferences", Reference), ("vmresume", Long), ("vmlocks", Int)]
+            }
+            b"java/lang/VirtualThread" => &[("vmmonitor", Reference)],
             b"jdk/internal/vm/Continuation" => &[("vmpins", Int)],
             _ => &[],
         }

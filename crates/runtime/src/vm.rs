@@ -11,7 +11,7 @@ use siphon_method_area::{Entries, Method, MethodArea};
 use crate::classes::image::{Image, ImageError};
 use crate::jdk::Jdk;
 use crate::native::NativeCode;
-use crate::objects::{PendingReferences, StringTable};
+use crate::objects::{self, PendingList, StringTable};
 use crate::thread::Threads;
 use crate::{Compiler, Cx, Options, Thrown};
 
@@ -39,7 +39,7 @@ pub struct Vm {
     pub method_area: MethodArea,
     pub threads: Threads,
     pub hooks: Hooks,
-    pub pending_references: PendingReferences,
+    pub pending_references: PendingList,
     pub counters: Counters,
     pub started: Instant,
     pub(crate) image: Image,
@@ -80,7 +80,7 @@ impl Vm {
             image: Image::open(&jdk.home.join("lib/modules"))?,
             method_area: MethodArea::new(heap, hooks.entries)?,
             threads: Threads::default(),
-            pending_references: PendingReferences::new(heap),
+            pending_references: objects::pending_references(heap),
             counters: Counters::default(),
             started: Instant::now(),
             strings: StringTable::default(),

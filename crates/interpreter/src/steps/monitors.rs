@@ -7,6 +7,7 @@ use siphon_runtime::Raw;
 use siphon_runtime::exceptions::ILLEGAL_MONITOR_STATE;
 
 use super::objects::non_null;
+use crate::continuation::unmount_to_enter;
 use crate::operation::Flags;
 use crate::registers::{Registers, steps};
 
@@ -18,6 +19,14 @@ pub fn lock(r: Registers, object: Raw<'_>) {
             cx.monitor_enter(cx.root(object));
             Ok(())
         });
+    }
+}
+
+/// As [`lock`], for an operation that can be run again and so lets a virtual thread leave its carrier meanwhile.
+#[inline(always)]
+fn lock_or_unmount(r: Registers, object: Raw<'_>) {
+    if !r.leaf(|cx| cx.try_monitor_enter(object)) {
+        lock(r, if r.leaf(|cx| cx.may_block_unmounted()) { unmount_to_enter(r, object) } else { object });
     }
 }
 
@@ -54,7 +63,7 @@ steps! {
 
     /// Enters a synchronized method's monitor.
     pub step Lock(r) {
-        lock(r, monitor_of(r));
+        lock_or_unmount(r, monitor_of(r));
         r.next()
     }
 
@@ -76,7 +85,7 @@ steps! {
     pub step Unstructured(r) { r.raise(|cx| cx.throw_without_message(&ILLEGAL_MONITOR_STATE)) }
 
     pub step MonitorEnter(r) {
-        lock(r, non_null(r, 0));
+        lock_or_unmount(r, non_null(r, 0));
         r.drop_slots(1);
         r.next()
     }

@@ -2,57 +2,21 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use parking_lot::{Condvar, Mutex};
-use siphon_heap::{Heap, Kind, ReferenceLayout, Request, RootSlot, Roots};
+use siphon_heap::{Heap, Kind, ReferenceLayout, Request, Roots};
 
+use super::PendingList;
 use crate::jdk::{REFERENCE, REFERENCE_REFERENT, SOFT_REFERENCE};
 use crate::thread::World;
-use crate::{Cx, Handle, KnownField, Raw, Reference, vm};
+use crate::{Cx, KnownField, Raw, Reference, vm};
 
 static DISCOVERED: KnownField<Reference> = KnownField::new(&REFERENCE, "discovered");
 static NEXT: KnownField<Reference> = KnownField::new(&REFERENCE, "next");
 static TIMESTAMP: KnownField<i64> = KnownField::new(&SOFT_REFERENCE, "timestamp");
 static CLOCK: KnownField<i64> = KnownField::new(&SOFT_REFERENCE, "clock");
 
-/// Cleared references on their way to the library's Reference Handler thread, chained through `discovered`.
-pub struct PendingReferences {
-    head: RootSlot,
-    lock: Mutex<()>,
-    arrived: Condvar,
-}
-
-impl PendingReferences {
-    pub(crate) fn new(heap: &Heap) -> PendingReferences {
-        PendingReferences { head: heap.new_root(), lock: Mutex::new(()), arrived: Condvar::new() }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.head.get() == 0
-    }
-
-    pub fn take<'s>(&self, cx: &Cx<'s>) -> Option<Handle<'s>> {
-        let head = cx.load_handle(self.head);
-        self.head.set(0);
-        head
-    }
-
-    /// Blocks until there are some.
-    pub fn wait(&self, cx: &mut Cx) {
-        cx.blocked(|| self.arrived.wait_while(&mut self.lock.lock(), |()| self.is_empty()));
-    }
-
-    fn add(&self, references: &[usize]) {
-        for &address in references {
-            // SAFETY: the collector has just reported these addresses, and the world is still stopped.
-            let (reference, head) = unsafe { (Raw::from_address(address), Raw::from_address(self.head.get())) };
-            reference.expect("a cleared reference exists").set_reference(&DISCOVERED, head);
-            self.head.set(address);
-        }
-        if !references.is_empty() {
-            let _held = self.lock.lock();
-            self.arrived.notify_all();
-        }
-    }
+/// The list of cleared references that the library's Reference Handler thread takes.
+pub(crate) fn pending_references(heap: &Heap) -> PendingList {
+    PendingList::new(heap, &DISCOVERED)
 }
 
 /// Tells the collector where the fields of `java.lang.ref` lie.
@@ -82,7 +46,9 @@ impl World<'_> {
         }
         // SAFETY: the world is stopped and every buffer is retired.
         let collected = unsafe { vm.heap.collect(request, &mut &*self) };
-        vm.pending_references.add(&collected.cleared);
+        // SAFETY: the collector has just reported these addresses, and the world is still stopped.
+        let cleared = collected.cleared.iter().filter_map(|&address| unsafe { Raw::from_address(address) });
+        cleared.for_each(|reference| vm.pending_references.add_if(reference, || true));
         let counter = if collected.full { &vm.counters.full_collections } else { &vm.counters.young_collections };
         counter.fetch_add(1, Relaxed);
 

@@ -4,11 +4,12 @@ mod allocation;
 mod boxing;
 mod collection;
 mod fields;
+mod pending_list;
 mod raw;
 mod strings;
 
-pub use collection::PendingReferences;
-pub(crate) use collection::describe_references;
+pub(crate) use collection::{describe_references, pending_references};
+pub use pending_list::PendingList;
 pub use raw::{Primitive, Raw, load_reference, store_reference};
 pub(crate) use strings::StringTable;
 pub use strings::Text;

@@ -5,6 +5,7 @@ mod monitor;
 mod monitor_table;
 mod parker;
 mod safepoint;
+mod unmounted;
 mod waiting;
 
 use std::cell::{Cell, RefCell};
@@ -21,6 +22,7 @@ use siphon_heap::Buffer;
 use siphon_layout::thread::{RECURSIVE, ThreadHeader};
 use siphon_method_area::Loader;
 use siphon_os::Mapping;
+pub use unmounted::TO_UNBLOCK;
 pub use waiting::ThreadStatus;
 
 use crate::stack::Frames;
@@ -127,6 +129,11 @@ impl Thread {
         let visible_end = end.min(self.header.allocation_top.get() + bytes);
         self.header.allocation_end.set(visible_end);
         self.withheld_bytes.set(end - visible_end);
+    }
+
+    /// The object whose monitor the thread is entering or waiting on, or zero. Read it while the thread is stopped.
+    pub fn blocked_on(&self) -> usize {
+        self.blocked_on.get()
     }
 
     /// The entries of the lock stack, oldest first.

@@ -14,23 +14,28 @@ use std::time::Duration;
 use siphon_layout::object::{CONTENDED, LOCKED};
 use siphon_layout::thread::RECURSIVE;
 
-use super::monitor_table::{Queue, Queues};
+use super::monitor_table::{Queue, Queues, Waiter};
 use super::waiting::{deadline_after, has_passed};
 use super::{Thread, ThreadStatus};
 use crate::exceptions::ILLEGAL_MONITOR_STATE;
-use crate::jdk::THREAD_STATUS;
 use crate::{Cx, Handle, Raw, Thrown, fatal};
 
 const SPINS_BEFORE_QUEUEING: u32 = 40;
 
 #[inline]
-fn try_acquire(object: Raw<'_>) -> bool {
+pub(super) fn try_acquire(object: Raw<'_>) -> bool {
     object.mark().load(Relaxed) & LOCKED == 0 && object.mark().fetch_or(LOCKED, Acquire) & LOCKED == 0
 }
 
+/// Makes the next release wake a thread, unless the monitor is free. The object's queues must be locked.
+pub(super) fn contend(object: Raw<'_>) -> bool {
+    object.mark().try_update(Relaxed, Relaxed, |mark| (mark & LOCKED != 0).then_some(mark | CONTENDED)).is_ok()
+}
+
 impl Thread {
+    /// Adds an entry to the lock stack without touching the object, as a continuation does with those it took off.
     #[inline]
-    fn push_lock(&self, entry: usize) {
+    pub fn push_lock(&self, entry: usize) {
         let top = self.header.lock_top.get();
         if top.addr() == self.locks.range().end {
             fatal("a thread holds too many monitors");
@@ -42,8 +47,9 @@ impl Thread {
         }
     }
 
+    /// Takes the newest entry off the lock stack without touching the object.
     #[inline]
-    fn pop_lock(&self) -> Option<usize> {
+    pub fn pop_lock(&self) -> Option<usize> {
         let entry = self.lock_stack().last()?;
         self.header.lock_top.set(entry.as_ptr());
         Some(entry.get())
@@ -186,7 +192,7 @@ impl Cx<'_> {
     }
 
     #[inline]
-    fn release(&self, object: Raw<'_>) {
+    pub(super) fn release(&self, object: Raw<'_>) {
         if object.mark().fetch_sub(LOCKED, Release) & CONTENDED != 0 {
             self.wake_heir(object);
         }
@@ -195,12 +201,21 @@ impl Cx<'_> {
     #[cold]
     fn wake_heir(&self, object: Raw<'_>) {
         let mut queues = Queues::of(self, object);
-        object.mark().fetch_and(!CONTENDED, Relaxed);
         let heir = queues.pop_entering();
+        // An unmounted thread is no heir: it just tries again, so the duty to wake the others stays with each release.
+        if !(matches!(heir, Some(Waiter::Unmounted(_))) && queues.has(Queue::Entering)) {
+            object.mark().fetch_and(!CONTENDED, Relaxed);
+        }
         drop(queues);
         if let Some(heir) = heir {
-            heir.event.unpark();
+            heir.wake(self);
         }
+    }
+
+    fn enqueue_parked(&self, mut queues: Queues<'_>, object: Raw<'_>, queue: Queue) {
+        self.thread().blocked_on.set(object.address());
+        self.thread().dequeued.store(false, Relaxed);
+        queues.push(Waiter::Parked(self.thread()), queue);
     }
 
     #[cold]
@@ -214,16 +229,15 @@ impl Cx<'_> {
         };
         while !spin(self) {
             let raw = self.get(object);
-            let mut queues = Queues::of(self, raw);
-            if raw.mark().try_update(Relaxed, Relaxed, |mark| (mark & LOCKED != 0).then_some(mark | CONTENDED)).is_ok()
-            {
-                queues.push(thread, Queue::Entering);
-                drop(queues);
-                while !thread.dequeued.load(Acquire) {
-                    self.park_on(&thread.event, None, ThreadStatus::Blocked);
-                }
-                is_heir = true;
+            let queues = Queues::of(self, raw);
+            if !contend(raw) {
+                continue;
             }
+            self.enqueue_parked(queues, raw, Queue::Entering);
+            while !thread.dequeued.load(Acquire) {
+                self.park_on(&thread.event, None, ThreadStatus::Blocked);
+            }
+            is_heir = true;
         }
         thread.blocked_on.set(0);
         let raw = self.get(object);
@@ -234,17 +248,18 @@ impl Cx<'_> {
 
     /// `Object.wait`.
     pub fn wait(&mut self, object: Handle<'_>, timeout: Option<Duration>) -> Result<(), Thrown> {
-        self.check_owner(object)?;
-        self.throw_if_interrupted(None)?;
+        self.check_wait(object)?;
         let (thread, deadline) = (self.thread(), deadline_after(timeout));
         self.set_thread_status(if timeout.is_some() { ThreadStatus::WaitingTimed } else { ThreadStatus::Waiting });
-        Queues::of(self, self.get(object)).push(thread, Queue::Waiting);
+        self.enqueue_parked(Queues::of(self, self.get(object)), self.get(object), Queue::Waiting);
         // The entries stay on the lock stack: the thread runs no Java before it owns the monitor again.
         self.release(self.get(object));
         while !thread.dequeued.load(Acquire) && !self.is_interrupted() && !has_passed(deadline) {
             self.blocked(|| thread.event.park(deadline));
         }
-        let notified = Queues::of(self, self.get(object)).remove(thread) != Some(Queue::Waiting);
+        let is_this = |waiter: &Waiter| matches!(waiter, Waiter::Parked(other) if std::ptr::eq(*other, thread));
+        let notified = thread.dequeued.load(Acquire)
+            || !matches!(Queues::of(self, self.get(object)).remove(is_this), Some((_, Queue::Waiting)));
         self.acquire_contended(object, true);
         self.set_thread_status(ThreadStatus::Runnable);
         // A notified thread returns normally, so that the notification is not lost (JLS 17.2.4).
@@ -259,17 +274,18 @@ impl Cx<'_> {
         if object.mark().load(Relaxed) >> siphon_layout::object::HASH_SHIFT == 0 {
             return Ok(());
         }
-        let mark_blocked = |waiter: &Thread| {
-            // SAFETY: the cell is a root, which a waiting thread does not change.
-            let waiter = unsafe { Raw::from_address(waiter.header.carrier_thread.get()) };
-            if let Some((holder, field)) = waiter.and_then(|waiter| THREAD_STATUS.locate(waiter)) {
-                holder.set(field, ThreadStatus::Blocked as i32);
-            }
-        };
-        if Queues::of(self, object).notify(all, mark_blocked) {
+        let mut queues = Queues::of(self, object);
+        if queues.notify_one() {
             object.mark().fetch_or(CONTENDED, Relaxed);
+            while all && queues.notify_one() {}
         }
         Ok(())
+    }
+
+    /// The checks with which `Object.wait` begins.
+    pub fn check_wait(&mut self, object: Handle<'_>) -> Result<(), Thrown> {
+        self.check_owner(object)?;
+        self.throw_if_interrupted(None)
     }
 
     fn check_owner(&mut self, object: Handle<'_>) -> Result<(), Thrown> {

@@ -1,0 +1,94 @@
+//! A virtual thread that blocks on a monitor, or waits on one, gives up its carrier unless it is pinned.
+
+use std::time::Duration;
+
+use siphon_layout::frame::SLOT_BYTES;
+use siphon_runtime::{Cx, Handle, Raw, Thrown};
+
+use super::{Freeze, Mounted, leave};
+use crate::entry::CallNative;
+use crate::registers::{Registers, Step, address_of, steps};
+use crate::steps::invoke::take_result;
+
+enum Outcome {
+    /// The frames are frozen, and this is their `enterSpecial`.
+    Frozen(usize),
+    Declined,
+    Pinned,
+}
+
+/// Freezes the virtual thread, to go on with `Resume`, if `queue` puts it in a monitor's queue.
+fn freeze_if<Resume: Step>(cx: &mut Cx, r: Registers, queue: impl FnOnce(&Cx) -> bool) -> Result<Outcome, Thrown> {
+    let Some(mounted) = cx.may_block_unmounted().then(|| Mounted::find(cx).ok()).flatten() else {
+        return Ok(Outcome::Pinned);
+    };
+    let freeze = Freeze::prepare(cx, mounted, r.sp.addr())?;
+    Ok(if queue(cx) { Outcome::Frozen(freeze.commit(cx, address_of::<Resume>())) } else { Outcome::Declined })
+}
+
+/// Blocks the current operation on the monitor of `object`, to run it again later. This returns only if the thread
+/// must block where it is instead, with the object's current address.
+#[inline(always)]
+pub fn unmount_to_enter(r: Registers, object: Raw<'_>) -> Raw<'static> {
+    let (outcome, address) = r.runtime(|cx| {
+        let object = cx.root(object);
+        // Without the memory to freeze, it can still block.
+        let outcome = freeze_if::<Retry>(cx, r, |cx| cx.queue_to_enter(cx.get(object))).unwrap_or_else(|thrown| {
+            cx.catch(thrown);
+            Outcome::Pinned
+        });
+        Ok((outcome, cx.get(object).address()))
+    });
+    match outcome {
+        Outcome::Frozen(entry) => leave(r, entry),
+        Outcome::Declined => r.dispatch(),
+        // SAFETY: the address is current, and not null.
+        Outcome::Pinned => unsafe { Raw::from_address(address).unwrap_unchecked() },
+    }
+}
+
+/// The receiver of `wait0`.
+fn monitor<'s>(cx: &Cx<'s>, r: Registers) -> Handle<'s> {
+    // SAFETY: local 0 is the receiver.
+    cx.root(unsafe { Raw::from_address(r.local(Registers::first_local(r.method())) as usize).unwrap_unchecked() })
+}
+
+steps! {
+    step Retry(r) {
+        r.leaf(|cx| cx.leave_monitor_queue());
+        r
+    }
+
+    /// `Object.wait0(milliseconds)`.
+    pub step Wait(r) {
+        let milliseconds = u64::try_from(r.local(Registers::first_local(r.method()) - SLOT_BYTES) as i64);
+        let Some(milliseconds) = milliseconds.ok().filter(|_| r.leaf(|cx| cx.may_block_unmounted())) else {
+            r.go::<CallNative>()
+        };
+        let timeout = (milliseconds > 0).then(|| Duration::from_millis(milliseconds));
+        let outcome = r.runtime(|cx| {
+            let object = monitor(cx, r);
+            cx.check_wait(object)?;
+            freeze_if::<Reacquire>(cx, r, |cx| {
+                cx.queue_to_wait(cx.get(object), timeout);
+                true
+            })
+        });
+        if let Outcome::Frozen(entry) = outcome { leave(r, entry) } else { r.go::<CallNative>() }
+    }
+
+    /// The wait is over. The frames are as they were, so freezing them again needs no memory.
+    step Reacquire(r) {
+        let frozen = r.runtime(|cx| {
+            cx.leave_monitor_queue();
+            let object = monitor(cx, r);
+            while !cx.try_reacquire(cx.get(object)) {
+                if let Outcome::Frozen(entry) = freeze_if::<Reacquire>(cx, r, |cx| cx.queue_to_enter(cx.get(object)))? {
+                    return Ok(Some(entry));
+                }
+            }
+            cx.finish_unmounted_wait().map(|()| None)
+        });
+        if let Some(entry) = frozen { leave(r, entry) } else { take_result(r.caller(), 0) }
+    }
+}

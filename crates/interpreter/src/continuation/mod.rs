@@ -1,0 +1,148 @@
+//! Continuations, on which the library builds virtual threads.
+//!
+//! A continuation's frames are those below the native frame of its `enterSpecial`. A yield *freezes* them into a
+//! [chunk], and returns from `enterSpecial`. A later `enterSpecial` *thaws* them onto its own thread's stack.
+
+mod blocking;
+mod chunk;
+
+pub use blocking::unmount_to_enter;
+pub use chunk::suspended_activations;
+use chunk::{Chunk, Freeze};
+use siphon_layout::frame::{HEADER_BYTES, SLOT_BYTES};
+use siphon_method_area::Method;
+use siphon_runtime::jdk::{CONTINUATION, THREAD};
+use siphon_runtime::stack::Frame;
+use siphon_runtime::{Cx, Handle, KnownField, KnownMethod, Raw, Reference, vm};
+
+use crate::arch;
+use crate::entry::{StackOverflow, enter_native};
+use crate::registers::{Registers, Step, address_of, steps};
+use crate::steps::invoke::take_result;
+
+/// The frame of `enterSpecial` keeps the depth of the lock stack, then the two arguments of `enter`.
+pub const ENTRY_OPERANDS: usize = 3;
+
+static ENTER: KnownMethod = KnownMethod::named(&CONTINUATION, "enter");
+static CURRENT: KnownField<Reference> = KnownField::new(&THREAD, "cont");
+static PINS: KnownField<i32> = KnownField::new(&CONTINUATION, "vmpins");
+
+/// Why a continuation cannot yield, as `Continuation.pinnedReason` numbers it.
+#[derive(Clone, Copy)]
+enum Pinned {
+    CriticalSection = 2,
+    Native = 3,
+    Monitor = 4,
+}
+
+/// The entry of a native method that may freeze or thaw frames.
+pub fn entry_of(method: &Method) -> Option<usize> {
+    match (method.class().name().0, method.name().0) {
+        _ if !method.class().loader().is_boot() => None,
+        (b"jdk/internal/vm/Continuation", b"enterSpecial") => Some(address_of::<Native<EnterSpecial>>()),
+        (b"jdk/internal/vm/Continuation", b"doYield") => Some(address_of::<Native<Yield>>()),
+        (b"jdk/internal/vm/Continuation", b"isPinned0") => Some(address_of::<Native<IsPinned>>()),
+        (b"java/lang/Object", b"wait0") => Some(address_of::<Native<blocking::Wait>>()),
+        _ => None,
+    }
+}
+
+/// The innermost continuation on this thread, which is free to yield.
+#[derive(Clone, Copy)]
+struct Mounted<'s> {
+    continuation: Handle<'s>,
+    /// The frame pointer of its `enterSpecial`.
+    entry: usize,
+    /// How many of the lock stack's entries are its own.
+    locks: usize,
+}
+
+impl<'s> Mounted<'s> {
+    fn find(cx: &Cx<'s>) -> Result<Mounted<'s>, Pinned> {
+        let continuation = cx.carrier_thread().and_then(|thread| thread.reference(&CURRENT)).ok_or(Pinned::Native)?;
+        if continuation.get(&PINS) > 0 {
+            return Err(Pinned::CriticalSection);
+        }
+        let boundary = cx.frames().find(|frame| frame.enters_continuation() || matches!(frame, Frame::Entry { .. }));
+        let entry = boundary.filter(|frame| frame.enters_continuation()).ok_or(Pinned::Native)?.fp();
+        let mounted = Mounted { continuation: cx.root(continuation), entry, locks: 0 };
+        // SAFETY: `EnterSpecial` left the depth in its first operand.
+        let locks = cx.thread().lock_stack().len().saturating_sub(unsafe { (mounted.high() as *const usize).read() });
+        if locks > 0 && !vm().jdk.monitors_release_carriers() {
+            Err(Pinned::Monitor)
+        } else {
+            Ok(Mounted { locks, ..mounted })
+        }
+    }
+
+    /// The address just above its frames.
+    fn high(self) -> usize {
+        self.entry - HEADER_BYTES - SLOT_BYTES
+    }
+}
+
+/// Returns from the `enterSpecial` whose continuation has just been frozen.
+#[inline(always)]
+fn leave(r: Registers, entry: usize) -> ! {
+    // SAFETY: that frame saved its state, and what lies below it is no longer needed.
+    take_result(unsafe { Registers::restore(r.thread, entry) }, 0).dispatch()
+}
+
+/// The frozen frames of the continuation that the frame of `enterSpecial` was given.
+fn chunk_to_thaw(r: Registers) -> Chunk<'static> {
+    // SAFETY: local 0 is the continuation, and no safepoint comes before the thaw is done.
+    let continuation = unsafe { Raw::from_address(r.local(Registers::first_local(r.method())) as usize) };
+    continuation.and_then(Chunk::of).expect("a continuation that goes on has yielded")
+}
+
+steps! {
+    step Native<Body: Step>(r) { enter_native::<Body>(r) }
+
+    /// `enterSpecial(continuation, isContinue, isVirtualThread)`.
+    step EnterSpecial(r) {
+        let enter = r.runtime(|cx| ENTER.load(cx));
+        let first = Registers::first_local(r.method());
+        r.push(1, r.thread.lock_stack().len() as u64);
+        r.save(0);
+        if r.local(first - SLOT_BYTES) as u32 == 0 {
+            r.push(1, r.local(first));
+            r.push(1, 0);
+            r.enter(enter)
+        }
+        let low = chunk_to_thaw(r).place_below(r.sp.addr());
+        let floor = arch::floor_below(low).min(r.floor);
+        if floor < r.thread.java_stack_limit() {
+            r.go::<StackOverflow>()
+        }
+        Registers { floor, ..r }.go_with::<Thaw>(low as u64)
+    }
+
+    /// The operand is where the lowest word goes.
+    step Thaw(r) {
+        // SAFETY: `EnterSpecial` chose the place, and moved the stack pointer below it.
+        let (youngest, resume) = unsafe { chunk_to_thaw(r).thaw(r.thread, r.operand as usize, r.fp) };
+        youngest.jump(resume, 0)
+    }
+
+    /// `doYield()`, which returns zero when it is continued, or at once with the reason that it is pinned.
+    step Yield(r) {
+        let frozen = r.runtime(|cx| match Mounted::find(cx) {
+            Ok(mounted) => Ok(Ok(Freeze::prepare(cx, mounted, r.sp.addr())?.commit(cx, address_of::<Continued>()))),
+            Err(pinned) => Ok(Err(pinned)),
+        });
+        match frozen {
+            Ok(entry) => leave(r, entry),
+            Err(pinned) => take_result(r.caller(), pinned as u64),
+        }
+    }
+
+    step Continued(r) { take_result(r.caller(), 0) }
+
+    step IsPinned(r) {
+        let reason = r.runtime(|cx| {
+            let is_inside = cx.carrier_thread().is_some_and(|thread| thread.reference(&CURRENT).is_some());
+            Ok(Mounted::find(cx).err().filter(|_| is_inside).map_or(0, |pinned| pinned as u64))
+        });
+        take_result(r.caller(), reason)
+    }
+}

@@ -1,0 +1,119 @@
+//! Monitors for a virtual thread that leaves its carrier while it blocks or waits.
+//!
+//! The caller freezes the thread's continuation, then queues it here. That sets a transitional state, from which the
+//! library's scheduler takes over. To wake it, the VM hands it to the library's unblocker thread. It may also run
+//! again for other reasons, so on resuming it first calls [`Cx::leave_monitor_queue`].
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::time::Duration;
+
+use super::monitor::{contend, try_acquire};
+use super::monitor_table::{Queue, Queues, Waiter};
+use crate::objects::PendingList;
+use crate::{Cx, KnownClass, KnownField, Raw, Reference, Thrown, vm};
+
+static VIRTUAL_THREAD: KnownClass = KnownClass::new("java/lang/VirtualThread");
+static STATE: KnownField<i32> = KnownField::new(&VIRTUAL_THREAD, "state");
+static NOTIFIED: KnownField<bool> = KnownField::new(&VIRTUAL_THREAD, "notified");
+static TIMEOUT: KnownField<i64> = KnownField::new(&VIRTUAL_THREAD, "timeout");
+static ON_WAITING_LIST: KnownField<bool> = KnownField::new(&VIRTUAL_THREAD, "onWaitingList");
+static NEXT: KnownField<Reference> = KnownField::new(&VIRTUAL_THREAD, "next");
+/// The object in whose queues the thread is.
+static MONITOR: KnownField<Reference> = KnownField::new(&VIRTUAL_THREAD, "vmmonitor");
+
+// The values of `state` that involve monitors.
+const BLOCKING: i32 = 12;
+const BLOCKED: i32 = 13;
+const WAITING: i32 = 15;
+const WAIT: i32 = 16;
+const TIMED_WAITING: i32 = 17;
+const TIMED_WAIT: i32 = 18;
+
+/// The virtual threads that the library's unblocker thread is to schedule.
+pub static TO_UNBLOCK: LazyLock<PendingList> = LazyLock::new(|| PendingList::new(vm().heap, &NEXT));
+
+pub(super) fn unblock(thread: Raw<'_>) {
+    TO_UNBLOCK.add_if(thread, || {
+        let is_new = !thread.get(&ON_WAITING_LIST);
+        if is_new {
+            thread.set(&ON_WAITING_LIST, true);
+        }
+        is_new
+    });
+}
+
+pub(super) fn mark_dequeued(thread: Raw<'_>) {
+    thread.set_reference(&MONITOR, None);
+}
+
+pub(super) fn mark_notified(thread: Raw<'_>) {
+    thread.set(&NOTIFIED, true);
+    // SAFETY: the field is a volatile `int`, which the library also changes by compare-and-set.
+    let state = unsafe { AtomicI32::from_ptr((thread.address() + STATE.field().offset()) as *mut i32) };
+    // The library completes a wait's state and then reads `notified`, so one side sees the other.
+    std::sync::atomic::fence(Ordering::SeqCst);
+    _ = state
+        .try_update(Ordering::SeqCst, Ordering::SeqCst, |state| matches!(state, WAIT | TIMED_WAIT).then_some(BLOCKED));
+}
+
+impl Cx<'_> {
+    /// Whether the current thread is a virtual one that the library lets block without its carrier.
+    #[inline]
+    pub fn may_block_unmounted(&self) -> bool {
+        self.current_thread() != self.carrier_thread() && vm().jdk.monitors_release_carriers()
+    }
+
+    fn virtual_thread(&self) -> Raw<'_> {
+        self.current_thread().expect("a virtual thread is mounted")
+    }
+
+    fn enqueue(&self, queues: &mut Queues<'_>, object: Raw<'_>, queue: Queue, state: i32) {
+        let (thread, slot) = (self.virtual_thread(), vm().heap.new_root());
+        slot.set(thread.address());
+        thread.set_reference(&MONITOR, Some(object));
+        thread.set(&STATE, state);
+        queues.push(Waiter::Unmounted(slot), queue);
+    }
+
+    /// Queues the virtual thread to enter `object`, unless that is free. Says whether it did.
+    pub fn queue_to_enter(&self, object: Raw<'_>) -> bool {
+        let mut queues = Queues::of(self, object);
+        let is_held = contend(object);
+        if is_held {
+            self.enqueue(&mut queues, object, Queue::Entering, BLOCKING);
+        }
+        is_held
+    }
+
+    /// Puts the virtual thread in the wait set of `object`, and releases that.
+    pub fn queue_to_wait(&self, object: Raw<'_>, timeout: Option<Duration>) {
+        let thread = self.virtual_thread();
+        thread.set(&NOTIFIED, false);
+        thread.set(&TIMEOUT, timeout.map_or(0, |timeout| timeout.as_millis() as i64));
+        let state = if timeout.is_some() { TIMED_WAITING } else { WAITING };
+        self.enqueue(&mut Queues::of(self, object), object, Queue::Waiting, state);
+        self.release(object);
+    }
+
+    /// Takes a virtual thread that has resumed out of the queue that it may still be in.
+    pub fn leave_monitor_queue(&self) {
+        let thread = self.virtual_thread();
+        let Some(object) = thread.reference(&MONITOR) else { return };
+        let is_this = |waiter: &Waiter| matches!(waiter, Waiter::Unmounted(slot) if slot.get() == thread.address());
+        if let Some((Waiter::Unmounted(slot), _)) = Queues::of(self, object).remove(is_this) {
+            vm().heap.free_root(slot);
+        }
+        mark_dequeued(thread);
+    }
+
+    /// Takes back the monitor that a wait released, unless another thread has it.
+    pub fn try_reacquire(&self, object: Raw<'_>) -> bool {
+        try_acquire(object)
+    }
+
+    /// Ends the wait of a virtual thread that owns the monitor again.
+    pub fn finish_unmounted_wait(&mut self) -> Result<(), Thrown> {
+        if self.virtual_thread().get(&NOTIFIED) { Ok(()) } else { self.throw_if_interrupted(None) }
+    }
+}

@@ -4,6 +4,7 @@ use siphon_jni::native;
 use siphon_method_area::Method;
 use siphon_runtime::exceptions::ILLEGAL_STATE;
 use siphon_runtime::jdk::THREAD;
+use siphon_runtime::thread::TO_UNBLOCK;
 use siphon_runtime::{Cx, Handle, KnownClass, KnownField, Raw, Reference, Thrown, vm};
 
 static CONTINUATION: KnownClass = KnownClass::new("jdk/internal/vm/Continuation");
@@ -39,23 +40,22 @@ fn change_pins(cx: &mut Cx, change: i32, complaint: &str) -> Result<(), Thrown> 
 
 #[native(static "jdk/internal/vm/Continuation.pin")]
 fn pin(cx: &mut Cx) -> Result<(), Thrown> {
-    change_pins(cx, 1, "Pin overflow")
+    change_pins(cx, 1, "pin overflow")
 }
 
 #[native(static "jdk/internal/vm/Continuation.unpin")]
 fn unpin(cx: &mut Cx) -> Result<(), Thrown> {
-    change_pins(cx, -1, "Not pinned")
+    change_pins(cx, -1, "pin underflow")
 }
 
-/// A virtual thread that waits for a monitor keeps its carrier, so none ever needs unblocking.
+/// Blocks until some virtual threads may try again for the monitors that they unmounted to wait for.
 #[native(
     static "java/lang/VirtualThread.takeVirtualThreadListToUnblock",
     export_with_class = "JVM_TakeVirtualThreadListToUnblock"
 )]
 fn take_threads_to_unblock<'s>(cx: &mut Cx<'s>) -> Option<Handle<'s>> {
-    loop {
-        cx.blocked(std::thread::park);
-    }
+    TO_UNBLOCK.wait(cx);
+    TO_UNBLOCK.take(cx)
 }
 
 // The rest are events for JVM TI agents and the flight recorder, which the VM does not have.

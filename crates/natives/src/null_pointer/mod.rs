@@ -122,7 +122,7 @@ impl Source {
             Load(_, local) => self.local(origin, local, !self.origins.is_assigned(bci, local)),
             ArrayLoad(BasicType::Int | BasicType::Reference) => {
                 let [array, index] = [self.operand(origin, 1, steps), self.operand(origin, 0, steps + 1)];
-                format!("{}[{}]", array.as_deref().unwrap_or("..."), index.as_deref().unwrap_or("..."))
+                format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
             GetStatic(index) => self.qualified_name(self.member(index)?)?,
             GetField(index) => {

@@ -31,7 +31,7 @@ fn size(_: &mut Cx, _: Handle, class: &'static Class) -> i32 {
 }
 
 fn check_index(cx: &mut Cx, class: &Class, index: i32) -> Result<u16, Thrown> {
-    let index = u16::try_from(index).ok().filter(|index| (1..class.class_file().pool.count()).contains(index));
+    let index = u16::try_from(index).ok().filter(|index| *index < class.class_file().pool.count());
     index.ok_or_else(|| cx.throw(&ILLEGAL_ARGUMENT, "Constant pool index out of bounds"))
 }
 

@@ -8,7 +8,6 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU32};
 
 use siphon_layout::space::HEAP;
-use siphon_os::HUGE_PAGE_BYTES;
 
 use crate::object;
 
@@ -114,7 +113,6 @@ pub struct Blocks {
     search_from: usize,
     /// The index after the last block taken under stress.
     rotation: usize,
-    huge_pages: bool,
 }
 
 impl Blocks {
@@ -169,25 +167,13 @@ impl Blocks {
     pub fn assign(&mut self, block: Block, state: State) {
         match block.state() {
             State::Free => {
-                self.extend_to(block);
+                self.contents.resize(self.contents.len().max(block.index() + 1), Contents::default());
                 self.contents[block.index()] = Contents { filled: 0, resident: true };
             }
             previous => self.counts[previous as usize] -= 1,
         }
         self.counts[state as usize] += 1;
         block.set_state(state);
-    }
-
-    fn extend_to(&mut self, block: Block) {
-        if block.index() >= self.contents.len() {
-            self.contents.resize(block.index() + 1, Contents::default());
-        }
-        // A program that has filled one huge page's worth is likely to fill more. A smaller one never pays for any.
-        let small_pages_end = HEAP.start + HUGE_PAGE_BYTES;
-        if !self.huge_pages && block.start() >= small_pages_end {
-            self.huge_pages = true;
-            siphon_os::advise_huge_pages(small_pages_end..HEAP.end - HUGE_PAGE_BYTES);
-        }
     }
 
     /// Enters a block into the current collection. Its pins are read once, here, since they may be released meanwhile.

@@ -71,6 +71,8 @@ impl Heap {
         let start = Instant::now();
         let spaces = &mut *self.spaces.lock();
         self.eden.close(&mut spaces.blocks);
+        let large_share =
+            (spaces.eden_bytes - spaces.blocks.bytes_in(State::Eden)) as f64 / spaces.eden_bytes.max(1) as f64;
         let mut collected = Collected::default();
 
         let young =
@@ -84,7 +86,7 @@ impl Heap {
             unsafe { self.collect_fully(spaces, request, roots, &mut collected) };
         }
 
-        resize(spaces, request);
+        resize(spaces, request, large_share);
         Collected { satisfied: spaces.has_room_for(request.needed_bytes), pause: start.elapsed(), ..collected }
     }
 
@@ -129,7 +131,7 @@ fn references(spaces: &Spaces, kind: Kind) -> References {
 }
 
 /// Opens the next cycle's eden, and returns to the system the free memory that the cycle is unlikely to use.
-fn resize(spaces: &mut Spaces, Request { kind, needed_bytes }: Request) {
+fn resize(spaces: &mut Spaces, Request { kind, needed_bytes }: Request, large_share: f64) {
     let allocated = std::mem::take(&mut spaces.eden_bytes);
     spaces.statistics.allocated_bytes += allocated as u64;
     spaces.eden_limit = spaces.policy.eden_limit(spaces.occupied_bytes(), spaces.blocks.bytes_in(State::Survivor));
@@ -139,9 +141,11 @@ fn resize(spaces: &mut Spaces, Request { kind, needed_bytes }: Request) {
         spaces.large.trim(0);
     } else if !spaces.stress {
         // A program that asks for a full collection has usually finished with something, and may be about to idle.
-        let expected = if kind == Kind::Young { spaces.policy.eden_target() } else { SMALLEST_EDEN };
-        let for_blocks = spaces.free_bytes().saturating_sub(needed_bytes).min(expected / 2 * 3);
-        spaces.blocks.trim(for_blocks);
-        spaces.large.trim(expected.min(spaces.free_bytes() - for_blocks));
+        let expected = if kind == Kind::Young { spaces.policy.expected_growth() } else { SMALLEST_EDEN };
+        let keep = expected.min(spaces.free_bytes());
+        // The next cycle is taken to divide its allocation between the two spaces as this one did.
+        let for_large = (keep as f64 * large_share) as usize;
+        spaces.blocks.trim(keep - for_large);
+        spaces.large.trim(for_large);
     }
 }

@@ -1,7 +1,6 @@
 //! The first half of a full collection: finds every live object.
 
-use std::ops::Range;
-
+use siphon_layout::class::Shape;
 use siphon_layout::object::{compress, decompress};
 
 use crate::cards::CARD_BYTES;
@@ -48,8 +47,8 @@ pub unsafe fn mark(spaces: &Spaces, table: &RootTable, roots: &mut dyn Roots, re
 struct Marker<'a> {
     /// Compressed references to objects marked but not yet scanned.
     work: Vec<u32>,
-    /// The parts of large objects that are yet to be scanned.
-    large_work: Vec<(Object, Range<usize>)>,
+    /// Large objects marked but not yet scanned.
+    large_work: Vec<Object>,
     large_floor: usize,
     marks: &'a Marks,
     references: References,
@@ -74,7 +73,7 @@ impl Marker<'_> {
     fn scan(&mut self, object: Object) {
         let (class, bytes) = (object.class(), object.bytes());
         if object.address() >= self.large_floor {
-            return self.defer_large(object, bytes);
+            return self.defer_large(object);
         }
         self.marks.measure(object, bytes);
         if is_reference(class) {
@@ -85,11 +84,11 @@ impl Marker<'_> {
     }
 
     #[cold]
-    fn defer_large(&mut self, object: Object, bytes: usize) {
+    fn defer_large(&mut self, object: Object) {
         if is_reference(object.class()) {
             self.scan_reference(object);
-        } else if object.class().shape != siphon_layout::class::Shape::PrimitiveArray {
-            self.large_work.push((object, object.address()..object.address() + bytes));
+        } else if object.class().shape != Shape::PrimitiveArray {
+            self.large_work.push(object);
         }
     }
 
@@ -126,8 +125,8 @@ impl Marker<'_> {
 
     fn finish_tracing(&mut self) {
         self.drain();
-        while let Some((object, part)) = self.large_work.pop() {
-            for start in part.step_by(SLICE_BYTES) {
+        while let Some(object) = self.large_work.pop() {
+            for start in (object.address()..object.address() + object.bytes()).step_by(SLICE_BYTES) {
                 object.for_each_slot_in(&(start..start + SLICE_BYTES), |slot| self.follow(slot));
                 self.drain();
             }

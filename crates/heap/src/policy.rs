@@ -88,8 +88,10 @@ impl Policy {
         self.config.max_bytes
     }
 
-    pub fn eden_target(&self) -> usize {
-        self.eden_target
+    /// How much more memory will be in use by the next full collection. Returning that to the system would only
+    /// mean faulting it in again.
+    pub fn expected_growth(&self) -> usize {
+        self.eden_target / 2 * 3 + self.full_limit.saturating_sub(self.retained)
     }
 
     pub fn full_limit(&self) -> usize {
@@ -129,6 +131,8 @@ impl Policy {
         self.young_share = self.young_share.midpoint(share_since(&mut self.last_collection, pause));
         if self.young_share > if self.eden_target < MODEST_EDEN { NOTICEABLE } else { COSTLY } {
             self.set_eden_target(2 * self.eden_target);
+            // The history was measured with half the eden.
+            self.young_share /= 2.0;
         } else if self.young_share < NEGLIGIBLE {
             self.set_eden_target(self.eden_target / 8 * 7);
         }
@@ -196,9 +200,9 @@ mod tests {
     fn eden_grows_while_collections_are_costly_and_shrinks_when_they_are_free() {
         let mut policy = policy(4096 * MB);
         (0..10).for_each(|_| policy.after_young(Census::default(), MB, LONG));
-        assert_eq!(policy.eden_target(), LARGE_EDEN);
+        assert_eq!(policy.eden_target, LARGE_EDEN);
         (0..200).for_each(|_| policy.after_young(Census::default(), MB, Duration::ZERO));
-        assert_eq!(policy.eden_target(), SMALLEST_EDEN);
+        assert_eq!(policy.eden_target, SMALLEST_EDEN);
     }
 
     #[test]

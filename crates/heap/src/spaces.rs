@@ -12,6 +12,10 @@ use crate::policy::Policy;
 use crate::starts::Starts;
 use crate::{Config, ReferenceLayout, Statistics};
 
+/// Huge pages are asked for once this much is occupied. They speed up a program that goes on using them, but a short
+/// one may wait longer for the first touch of one, above all in a virtual machine, than it could ever win back.
+const HUGE_PAGES_FROM: usize = 16 << 20;
+
 pub struct Spaces {
     pub blocks: Blocks,
     pub large: LargeSpace,
@@ -28,6 +32,7 @@ pub struct Spaces {
     pub reference_layout: Option<ReferenceLayout>,
     pub soft_clock: i64,
     pub stress: bool,
+    huge_pages: bool,
 }
 
 impl Spaces {
@@ -46,6 +51,7 @@ impl Spaces {
             reference_layout: None,
             soft_clock: 0,
             stress: false,
+            huge_pages: false,
         })
     }
 
@@ -86,8 +92,9 @@ impl Spaces {
     /// Takes a block for eden, and says whether it reads as zeros.
     pub fn take_eden_block(&mut self) -> Option<(Block, bool)> {
         self.admits(0).then(|| {
-            self.eden_bytes += BLOCK_BYTES;
-            self.blocks.take(State::Eden, self.stress)
+            let taken = self.blocks.take(State::Eden, self.stress);
+            self.count_allocation(BLOCK_BYTES);
+            taken
         })
     }
 
@@ -95,8 +102,16 @@ impl Spaces {
     pub fn take_large(&mut self, bytes: usize) -> Option<(usize, bool)> {
         let footprint = self.admits(bytes).then(|| large::footprint(bytes))?;
         let taken = self.large.allocate(footprint, self.blocks.end())?;
-        self.eden_bytes += footprint;
+        self.count_allocation(footprint);
         Some(taken)
+    }
+
+    fn count_allocation(&mut self, bytes: usize) {
+        self.eden_bytes += bytes;
+        if !self.huge_pages && self.occupied_bytes() > HUGE_PAGES_FROM {
+            self.huge_pages = true;
+            siphon_os::advise_huge_pages(HEAP);
+        }
     }
 
     /// # Safety

@@ -7,5 +7,5 @@ mod memory;
 mod thread;
 
 pub use machine::{physical_memory, processor_count};
-pub use memory::{HUGE_PAGE_BYTES, Mapping, advise_huge_pages, discard, page_size, populate, reserve_fixed};
+pub use memory::{Mapping, advise_huge_pages, discard, page_size, populate, reserve_fixed};
 pub use thread::{current_stack, thread_cpu_time};

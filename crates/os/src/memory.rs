@@ -5,8 +5,6 @@ use std::ops::Range;
 
 use libc::c_int;
 
-pub const HUGE_PAGE_BYTES: usize = 2 << 20;
-
 const READ_WRITE: c_int = libc::PROT_READ | libc::PROT_WRITE;
 
 pub fn page_size() -> usize {

@@ -1,0 +1,69 @@
+//! Turns a method's bytecode and profile into optimised SSA.
+//!
+//! ```text
+//! parse      one pass that inlines, prunes, folds, numbers values and removes checks and loads
+//! simplify   redundant phis and dead code
+//! escape     objects that never leave the method become values
+//! loops      invariant code and range checks move ahead of their loops
+//! ```
+//!
+//! Whatever the profile never saw is left out, behind a guard that hands the frame back to the interpreter.
+//!
+//! This crate knows no address and no machine. It learns about the program only through [`Program`].
+
+#![forbid(unsafe_code)]
+
+mod bit_set;
+mod body;
+mod graph;
+mod intrinsic;
+mod ops;
+mod oracle;
+mod parse;
+pub mod passes;
+mod print;
+
+pub use bit_set::BitSet;
+pub use body::Body;
+pub use graph::{Block, BlockId, Exit, Graph, Inst, List, State, StateId, Value, Virtual};
+pub use intrinsic::Intrinsic;
+pub use ops::*;
+pub use oracle::*;
+pub use parse::parse;
+pub use siphon_classfile::{Bci, BinaryOp};
+
+/// The bit that marks an `Unsafe` offset as the address of a class variable.
+pub const VARIABLE_OFFSET_BIT: u32 = 40;
+
+/// What to compile, and how.
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    pub method: MethodId,
+    /// The loop at which an interpreted frame enters. The only argument is then the address of its locals, eight
+    /// bytes each.
+    pub osr: Option<Bci>,
+    /// Whether to leave out what the profile never saw.
+    pub prune: bool,
+    /// Whether the method is hot enough to repay inlining outside its loops.
+    pub thorough: bool,
+    /// Whether to deoptimise now and then for no reason.
+    pub stress: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Bailout {
+    #[error("the bytecode has subroutines or unbalanced locking")]
+    Unsupported,
+    #[error("the method is too large")]
+    TooLarge,
+}
+
+pub fn optimize(program: &mut impl Program, request: Request) -> Result<Graph, Bailout> {
+    let mut graph = parse(program, request)?;
+    passes::simplify(&mut graph);
+    passes::replace_objects(&mut graph, |class| !program.class(class).is_reference);
+    if passes::optimize_loops(&mut graph, |site| !program.hoisting_failed(site)) {
+        passes::simplify(&mut graph);
+    }
+    Ok(graph)
+}

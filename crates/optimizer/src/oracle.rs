@@ -1,0 +1,244 @@
+//! All that the optimiser knows of the running program.
+//!
+//! Identifiers belong to one compilation and are handed out in order of first mention. So another process that gives
+//! the same [`Fact`]s to the same questions also gives the same identifiers, and the code is valid there too.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use siphon_classfile::{BasicType, Bci};
+use smallvec::SmallVec;
+
+use crate::{Body, Intrinsic, Type};
+
+macro_rules! identifiers {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub struct $name(pub u32);
+    )*};
+}
+
+identifiers! {
+    ClassId,
+    MethodId,
+    /// A class variable.
+    VariableId,
+    /// An object. Different identifiers name different objects.
+    ObjectId,
+}
+
+/// An instruction of a method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Site {
+    pub method: MethodId,
+    pub bci: Bci,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Constant {
+    /// The bits of a primitive, or null.
+    Bits(Type, i64),
+    Object(ObjectId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ClassInfo {
+    pub is_interface: bool,
+    /// No other class is, or will ever be, a subtype of this one.
+    pub is_leaf: bool,
+    /// Whether this is the `Class` of a primitive type or `void`.
+    pub is_primitive: bool,
+    /// See [`siphon_layout::class::ClassHeader::depth`].
+    pub depth: u8,
+    /// `None` if compiled code must not allocate instances by itself.
+    pub instance_bytes: Option<u32>,
+    /// Whether the collector treats instances specially, so that they must really exist.
+    pub is_reference: bool,
+    /// For an array class, the type of its elements.
+    pub element: Option<BasicType>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Dispatch {
+    /// No method can override this one.
+    Direct,
+    Virtual(u32),
+    /// An index in the interface method table of the method's class.
+    Interface(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Inlining {
+    Never,
+    IfWorthwhile,
+    Always,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MethodInfo {
+    pub class: ClassId,
+    pub is_static: bool,
+    pub is_synchronized: bool,
+    pub dispatch: Dispatch,
+    pub inlining: Inlining,
+    /// Whether so many unrelated callers share the method that its profile says little about any of them.
+    pub is_shared: bool,
+    pub intrinsic: Option<Intrinsic>,
+    /// Zero if the method is native or abstract.
+    pub code_bytes: u32,
+    /// The receiver included.
+    pub argument_slots: u16,
+    pub result: BasicType,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FieldLocation {
+    Instance(u32),
+    Static(VariableId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FieldInfo {
+    pub class: ClassId,
+    pub location: FieldLocation,
+    pub basic: BasicType,
+    /// A class of which any value is an instance. The verifier promises that of no interface.
+    pub declared: Option<ClassId>,
+    pub is_volatile: bool,
+    pub is_final: bool,
+    /// For a `@Stable` field, one more than its number of array dimensions; otherwise zero.
+    pub stable_depth: u8,
+}
+
+/// What an invoke instruction is linked to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Linkage {
+    pub method: MethodId,
+    /// Whether the receiver's class selects the method.
+    pub is_dispatched: bool,
+    /// The class that a dispatched call names, or the interface that a direct call's receiver must implement.
+    pub receiver: Option<ClassId>,
+    /// An argument to pass after the others.
+    pub appendix: Option<Constant>,
+}
+
+/// A field that the compiler reads without any bytecode naming it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum KnownField {
+    /// The class address in a `Class` object.
+    MirrorClass,
+    MethodHandleForm,
+    LambdaFormEntry,
+    MemberNameTarget,
+    Referent,
+    /// The thread that is initialising a class, in the class itself.
+    ClassInitializer,
+}
+
+macro_rules! questions {
+    ($($(#[$doc:meta])* $fact:ident: fn $name:ident($($arg:ident: $ty:ty),*) -> $answer:ty;)*) => {
+        /// The answers that compiled code relies on for being correct.
+        pub trait Oracle {
+            $($(#[$doc])* fn $name(&mut self, $($arg: $ty),*) -> $answer;)*
+        }
+
+        /// A question and its answer.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        pub enum Fact {
+            $($fact(($($ty,)*), $answer),)*
+        }
+
+        impl Fact {
+            /// Asks the question again.
+            pub fn holds(&self, oracle: &mut impl Oracle) -> bool {
+                match self {
+                    $(Fact::$fact(($($arg,)*), answer) => oracle.$name($(*$arg),*) == *answer,)*
+                }
+            }
+        }
+
+        impl<O: Oracle + Witness> Oracle for Recorder<O> {
+            $(fn $name(&mut self, $($arg: $ty),*) -> $answer {
+                let answer = self.0.$name($($arg),*);
+                self.0.record(|| Fact::$fact(($($arg,)*), answer));
+                answer
+            })*
+        }
+    };
+}
+
+questions! {
+    Class: fn class(class: ClassId) -> ClassInfo;
+    Method: fn method(method: MethodId) -> MethodInfo;
+    IsSubtype: fn is_subtype(class: ClassId, of: ClassId) -> bool;
+    IsInitialized: fn is_initialized(class: ClassId) -> bool;
+    Component: fn component(array: ClassId) -> Option<ClassId>;
+    ArrayClass: fn array_class(component: ClassId) -> Option<ClassId>;
+    /// The class that an instruction allocates or tests for. This and the next three give `None` until the
+    /// instruction has been linked.
+    ClassAt: fn class_at(site: Site) -> Option<ClassId>;
+    FieldAt: fn field_at(site: Site) -> Option<FieldInfo>;
+    LinkageAt: fn linkage_at(site: Site) -> Option<Linkage>;
+    ConstantAt: fn constant_at(site: Site) -> Option<Constant>;
+    /// The class at an index of the method's constant pool, if it has been resolved.
+    CatchType: fn catch_type(method: MethodId, index: u16) -> Option<ClassId>;
+    /// The method that a receiver of exactly this class selects (JVMS 5.4.6).
+    Select: fn select(receiver: ClassId, method: MethodId) -> Option<MethodId>;
+    /// The method that every subclass so far selects. The code is discarded when that stops being so.
+    UniqueTarget: fn unique_target(receiver: ClassId, method: MethodId) -> Option<MethodId>;
+    ClassOf: fn class_of(object: ObjectId) -> ClassId;
+    Mirror: fn mirror(class: ClassId) -> Option<ObjectId>;
+    /// The class that a `Class` object stands for.
+    Mirrored: fn mirrored(object: ObjectId) -> Option<ClassId>;
+    Length: fn length(array: ObjectId) -> Option<u32>;
+    /// The value of a class variable, if it will never change.
+    VariableValue: fn variable_value(variable: VariableId) -> Option<Constant>;
+    /// The value of an instance field, if it will never change.
+    FieldValue: fn field_value(object: ObjectId, offset: u32) -> Option<Constant>;
+    /// An element of an array, unless it is zero or null.
+    ElementValue: fn element_value(array: ObjectId, index: u32) -> Option<Constant>;
+    /// The entry point of a method handle's form, or the method that a `MemberName` names.
+    Target: fn target(object: ObjectId) -> Option<MethodId>;
+    Offset: fn offset(field: KnownField) -> Option<u32>;
+    BooleanArray: fn boolean_array() -> ClassId;
+}
+
+/// Keeps the answers that an oracle gave.
+pub trait Witness {
+    fn record(&mut self, fact: impl FnOnce() -> Fact);
+}
+
+/// An oracle that tells its [`Witness`] half every answer.
+pub struct Recorder<O>(pub O);
+
+/// The classes seen at a call, a cast or an array store.
+#[derive(Clone, Debug, Default)]
+pub struct TypeProfile {
+    /// The commoner class comes first.
+    pub classes: SmallVec<[(ClassId, u32); 2]>,
+    pub others: u32,
+    pub null_seen: bool,
+}
+
+/// What the interpreter has seen. Wrong answers cost only time.
+pub trait Profile {
+    fn invocations(&mut self, method: MethodId) -> u32;
+    /// How often a branch was taken and not taken.
+    fn branch(&mut self, site: Site) -> [u32; 2];
+    /// How often each case of a switch was chosen, and then the default.
+    fn switch(&mut self, site: Site) -> Vec<u32>;
+    fn types(&mut self, site: Site) -> TypeProfile;
+    fn threw(&mut self, site: Site) -> bool;
+    /// Whether the handler that starts here has caught anything.
+    fn caught(&mut self, site: Site) -> bool;
+    /// Whether a check moved ahead of the loop that starts here has failed.
+    fn hoisting_failed(&mut self, site: Site) -> bool;
+    /// The size of the method's own compiled code, if it has any.
+    fn compiled_bytes(&mut self, method: MethodId) -> Option<u32>;
+}
+
+pub trait Program: Oracle + Profile {
+    /// The method's bytecode, unless it cannot be compiled.
+    fn body(&mut self, method: MethodId) -> Option<Rc<Body>>;
+}

@@ -1,0 +1,279 @@
+//! Control flow: branches, guards, merges and loops.
+
+use siphon_classfile::Instruction;
+
+use super::facts::Condition;
+use super::*;
+
+/// A loop whose back edges are still to come.
+pub struct OpenLoop {
+    node: usize,
+    header: BlockId,
+    /// Each phi with its slot.
+    phis: SmallVec<[(usize, Value); 8]>,
+}
+
+impl<P: Program> Parser<'_, P> {
+    /// Parses the current frame from the current path.
+    pub(super) fn parse_nodes(&mut self) {
+        let (body, plan) = (self.frame.body.clone(), self.frame.plan.clone());
+        self.graph.irreducible |= plan.irreducible;
+        self.frame.pending.resize_with(plan.nodes.len(), Vec::new);
+        for (index, node) in plan.nodes.iter().enumerate() {
+            self.forks = std::mem::take(&mut self.frame.pending[index]);
+            if self.is_too_large() {
+                self.take_paths();
+                return;
+            }
+            if !self.path.block.is_some() && self.forks.is_empty() {
+                continue;
+            }
+            let block = body.block(node.block);
+            (self.frame.node, self.frame.bci) = (index, block.start);
+            if node.header.is_some() {
+                self.open_loop();
+            }
+            for (bci, instruction, next) in block.instructions(&body.code) {
+                self.frame.bci = bci;
+                for path in self.thread_through(instruction) {
+                    let joined = std::mem::replace(&mut self.path, path);
+                    self.execute(instruction, next);
+                    self.path = joined;
+                }
+                if !self.path.block.is_some() {
+                    break;
+                }
+                self.execute(instruction, next);
+            }
+            for path in self.take_paths() {
+                self.send(path, block.end);
+            }
+        }
+        self.close_loops();
+    }
+
+    /// Joins the paths that have reached `instruction`, except that it returns those which had better execute it
+    /// separately, because it sends them somewhere known. That keeps a `boolean` from being computed and then tested.
+    fn thread_through(&mut self, instruction: Instruction<'_>) -> Vec<Path> {
+        if self.forks.is_empty() {
+            return Vec::new();
+        }
+        let mut paths = self.take_paths();
+        let is_decided = |path: &mut Path| match instruction {
+            Instruction::If(..) | Instruction::IfNull(..) => self.graph[path.slots[path.top - 1]].op.is_constant(),
+            Instruction::Return(_) => !self.frame.info.is_synchronized,
+            _ => matches!(instruction, Instruction::Goto(_)),
+        };
+        let separate = paths.extract_if(.., is_decided).collect();
+        self.join(paths);
+        separate
+    }
+
+    /// Ends the current path, and gives it.
+    pub(super) fn take_path(&mut self) -> Option<Path> {
+        let block = Some(std::mem::replace(&mut self.path.block, BlockId::NONE)).filter(|block| block.is_some())?;
+        let (slots, memory) = (std::mem::take(&mut self.path.slots), std::mem::take(&mut self.path.memory));
+        Some(Path { block, slots, memory, ..self.path })
+    }
+
+    fn take_paths(&mut self) -> Vec<Path> {
+        self.fork();
+        std::mem::take(&mut self.forks)
+    }
+
+    /// Sets the current path aside until the end of the instruction.
+    pub(super) fn fork(&mut self) {
+        if let Some(path) = self.take_path() {
+            self.forks.push(path);
+        }
+    }
+
+    /// Makes the current path the meeting of `paths`.
+    pub(super) fn join(&mut self, mut paths: Vec<Path>) -> Step {
+        let mut joined = paths.pop()?;
+        if !paths.is_empty() {
+            let preds: SmallVec<[_; 4]> = paths.iter().chain([&joined]).map(|path| path.block).collect();
+            let dominator = preds.iter().fold(joined.block, |a, &b| self.graph.common_dominator(a, b));
+            let block = self.graph.add_block(dominator, preds.iter().map(|&pred| self.graph[pred].frequency).sum());
+            preds.iter().for_each(|&pred| self.graph.jump(pred, block));
+            for slot in 0..joined.top {
+                if paths.iter().any(|path| path.slots[slot] != joined.slots[slot]) {
+                    let inputs: Slots = paths.iter().chain([&joined]).map(|path| path.slots[slot]).collect();
+                    joined.slots[slot] = self.phi(block, &inputs);
+                }
+            }
+            for path in &paths {
+                joined.memory.intersect(&path.memory);
+                if path.checkpoint != joined.checkpoint {
+                    joined.checkpoint = StateId::NONE;
+                }
+            }
+            joined.block = block;
+        }
+        self.path = joined;
+        Some(())
+    }
+
+    fn phi(&mut self, block: BlockId, inputs: &[Value]) -> Value {
+        if !inputs.iter().all(|&input| input.is_some() && self.ty(input) == self.ty(inputs[0])) {
+            return Value::NONE;
+        }
+        let existing = self.graph.phis(block).find(|&phi| self.graph.args(phi) == inputs);
+        existing.unwrap_or_else(|| {
+            let phi = self.graph.append(block, Op::Phi, self.ty(inputs[0]), inputs, StateId::NONE);
+            self.learn_about_phi(phi);
+            phi
+        })
+    }
+
+    pub(super) fn goto(&mut self, target: Bci) -> Step {
+        let path = self.take_path()?;
+        self.send(path, target);
+        None
+    }
+
+    fn send(&mut self, mut path: Path, target: Bci) {
+        let Frame { body, plan, node, pending, .. } = &mut self.frame;
+        let to = plan.nodes[*node].edge(target).expect("the plan has an edge for each target");
+        let live = body.liveness().live_in(plan.nodes[to].block);
+        for local in (0..body.code.max_locals.into()).filter(|&local| !live.contains(local)) {
+            path.slots[local] = Value::NONE;
+        }
+        pending[to].reserve_exact(1);
+        pending[to].push(path);
+    }
+
+    fn open_loop(&mut self) {
+        let paths = self.take_paths();
+        self.join(paths);
+        let (plan, node, method) = (self.frame.plan.clone(), self.frame.node, self.frame.method);
+        let Some(shape) = &plan.nodes[node].header else { return };
+        let (mut iterations, mut exits) = (0.0, 0.0);
+        for &(bci, leaves) in shape.branches.iter().filter(|(_, leaves)| leaves.contains(&true)) {
+            let counts = self.program.branch(Site { method, bci }).map(|count| count as f32);
+            iterations = f32::max(iterations, counts[0] + counts[1]);
+            exits += if leaves[0] { counts[0] } else { counts[1] };
+        }
+        let trips = if iterations == 0.0 { 10.0 } else { (iterations / f32::max(exits, 1.0)).max(1.0) };
+
+        let preheader = self.path.block;
+        let dominator = if plan.irreducible { self.frame.entry } else { preheader };
+        let header = self.graph.add_block(dominator, (self.frequency() * trips).min(1e12));
+        self.graph.jump(preheader, header);
+        self.path.block = header;
+        let mut phis = SmallVec::new();
+        for slot in 0..self.path.top {
+            let value = self.path.slots[slot];
+            if value.is_some() && (plan.irreducible || slot >= self.frame.locals() || shape.assigned.contains(slot)) {
+                self.path.slots[slot] = self.append(Op::Phi, self.ty(value), &[value, value]);
+                phis.push((slot, self.path.slots[slot]));
+            }
+        }
+        self.frame.loops.push(OpenLoop { node, header, phis });
+        self.forget_memory(&[]);
+        if plan.irreducible {
+            self.path.memory = Default::default();
+        }
+        let state = self.state(self.frame.bci, self.path.top);
+        self.graph[header].loop_state = state;
+        self.graph.append(header, Op::Poll, Type::Void, &[], state);
+        self.set_checkpoint(state);
+    }
+
+    fn close_loops(&mut self) {
+        for OpenLoop { node, header, phis } in std::mem::take(&mut self.frame.loops) {
+            let paths = std::mem::take(&mut self.frame.pending[node]);
+            let latch = self.join(paths).and_then(|()| self.take_path());
+            for (slot, phi) in phis {
+                let args = self.graph[phi].args;
+                self.graph[args][1] = latch.as_ref().map_or(phi, |latch| latch.slots[slot]);
+            }
+            match latch {
+                Some(latch) => self.graph.jump(latch.block, header),
+                None => {
+                    self.graph[header].loop_state = StateId::NONE;
+                    self.graph.remove_poll(header);
+                }
+            }
+        }
+    }
+
+    /// Carries on only if `condition` holds, and otherwise deoptimises.
+    pub(super) fn guard(&mut self, condition: Condition, reason: Reason) -> Step {
+        match self.decide(condition) {
+            Some(true) => {}
+            Some(false) => return self.unexpected(),
+            None => {
+                let state = self.checkpoint();
+                self.graph.append(
+                    self.path.block,
+                    Op::Guard(condition.test, reason),
+                    Type::Void,
+                    &condition.args,
+                    state,
+                );
+                self.learn(self.path.block, condition);
+            }
+        }
+        Some(())
+    }
+
+    pub(super) fn expect(&mut self, condition: Condition) -> Step {
+        self.guard(condition, Reason::Unexpected)
+    }
+
+    pub(super) fn expect_non_null(&mut self, object: Value) -> Step {
+        let is_null = self.is_zero(object);
+        self.expect(!is_null)
+    }
+
+    /// Gives the path on which `condition` holds, and carries on with the other. Either may not exist.
+    fn split(&mut self, condition: Condition, probability: f32) -> Option<Path> {
+        match self.decide(condition) {
+            Some(true) => return self.take_path(),
+            Some(false) => return None,
+            None => {}
+        }
+        let (from, frequency) = (self.path.block, self.frequency());
+        self.graph[from].exit = Exit::Branch(condition.test, condition.args);
+        let [holds, fails] = [(condition, probability), (!condition, 1.0 - probability)].map(|(condition, share)| {
+            let block = self.graph.add_block(from, frequency * share);
+            self.graph.add_edge(from, block);
+            self.learn(block, condition);
+            block
+        });
+        self.path.block = fails;
+        Some(Path { block: holds, ..self.path.clone() })
+    }
+
+    /// Runs `then` on the path where `condition` holds and sets aside what comes of it. Carries on with the other.
+    pub(super) fn when(
+        &mut self,
+        condition: Condition,
+        probability: f32,
+        then: impl FnOnce(&mut Self) -> Step,
+    ) -> Step {
+        if let Some(path) = self.split(condition, probability) {
+            let other = std::mem::replace(&mut self.path, path);
+            then(self);
+            self.fork();
+            self.path = other;
+        }
+        self.path.block.is_some().then_some(())
+    }
+
+    pub(super) fn branch(&mut self, condition: Condition, target: Bci, next: Bci) -> Step {
+        let [taken, not_taken] = self.program.branch(self.site());
+        if self.frame.is_profiled && (taken == 0 || not_taken == 0) {
+            return match (self.decide(condition), taken, not_taken) {
+                (Some(taken), ..) => self.goto(if taken { target } else { next }),
+                (_, 0, 0) => self.unexpected(),
+                (_, 0, _) => self.expect(!condition).and_then(|()| self.goto(next)),
+                _ => self.expect(condition).and_then(|()| self.goto(target)),
+            };
+        }
+        let probability = (taken as f32 + 0.01) / (taken as f32 + not_taken as f32 + 0.02);
+        self.when(condition, probability, |parser| parser.goto(target))?;
+        self.goto(next)
+    }
+}

@@ -1,0 +1,300 @@
+//! Expands calls of [`Intrinsic`] methods.
+
+use std::mem::offset_of;
+
+use siphon_classfile::BasicType;
+use siphon_layout::class::{ClassHeader, Shape};
+use siphon_layout::object::{HASH_SHIFT, MARK_OFFSET, array_base};
+
+use super::facts::Condition;
+use super::*;
+use crate::Intrinsic as I;
+use crate::intrinsic::Ordering;
+
+/// The share of executions assumed to need the real method, where an intrinsic falls back on it.
+const SLOW: f32 = 0.01;
+
+impl<P: Program> Parser<'_, P> {
+    /// Pushes the result. Gives `None`, with nothing done, if the call had better stay a call.
+    pub(super) fn intrinsic(&mut self, which: I, method: MethodId, result: BasicType, slots: &[Value]) -> Option<Step> {
+        let args: Slots = slots.iter().copied().filter(|arg| arg.is_some()).collect();
+        let ty = Type::from(result);
+        let result = match (which, &args[..]) {
+            (I::Unary(op), &[x]) => self.unary(op, ty, x),
+            (I::Binary(op), &[a, b]) => self.binary(op, a, b),
+            (I::RotateRight, &[x, distance]) => {
+                let left = self.unary(Unary::Neg, Type::Int, distance);
+                self.binary(Binary::RotateLeft, x, left)
+            }
+            (I::FusedMultiplyAdd, _) => self.pure(Op::FusedMultiplyAdd, ty, &args),
+            (I::Identity, &[x, ..]) => x,
+            (I::IsCompileConstant, &[x]) => self.int(self.graph[x].op.is_constant().into()),
+            (I::GetClass, &[object]) => {
+                let class = self.class_of(object);
+                self.mirror_of(class)
+            }
+            (I::ThreadWord(offset), _) => {
+                let thread = self.thread();
+                self.load(Access::new(Place::Variable, Storage::WideRef, offset.into()), thread, Value::NONE)
+            }
+            (I::KeepAlive, _) => self.append(Op::KeepAlive, ty, &args),
+            (I::NanoTime, _) => self.append(Op::Leaf(Leaf::NanoTime), ty, &[]),
+            (I::Fence { full }, _) => self.effect(Op::Fence { full }, ty, &[], StateId::NONE),
+            (I::RefersTo, &[reference, object]) => {
+                let offset = self.program.offset(KnownField::Referent)?;
+                let referent = self.raw(Storage::Ref, reference, offset as usize);
+                let is_same = self.condition(Relation::Eq, referent, object);
+                self.boolean(is_same)
+            }
+            (I::GetReferent, &[reference]) => {
+                let offset = self.program.offset(KnownField::Referent)?;
+                self.raw(Storage::Ref, reference, offset as usize)
+            }
+            (I::Mismatch, &[a, a_offset, b, b_offset, length, shift]) => {
+                let length = self.convert(length, BasicType::Long);
+                let bytes = self.java(BinaryOp::Shl, length, shift);
+                let byte = self.append(Op::Leaf(Leaf::Mismatch), Type::Long, &[a, a_offset, b, b_offset, bytes]);
+                let index = self.java(BinaryOp::Shr, byte, shift);
+                self.convert(index, BasicType::Int)
+            }
+            (
+                I::Get(basic, _) | I::Put(basic, _) | I::Atomic(_, basic) | I::CompareAndSet(basic),
+                &[_, base, offset, ..],
+            ) => self.unsafe_access(which, basic, [base, offset], &args[3..]),
+            (I::IsArray | I::IsInterface | I::IsPrimitive, &[mirror]) => self.class_query(which, mirror)?,
+            (I::InvokeBasic | I::LinkTo { .. }, _) => return self.invoke_handle(which, result, slots),
+            (I::HashCode, &[object]) => return Some(self.hash_code(object, method)),
+            (I::Clone, &[object]) => return Some(self.clone_object(object, method)),
+            _ if self.program.threw(self.site()) => return None,
+            _ => return self.checked_intrinsic(which, &args),
+        };
+        Some(self.produce(result))
+    }
+
+    /// The intrinsics that leave it to the interpreter to throw.
+    fn checked_intrinsic(&mut self, which: I, args: &[Value]) -> Option<Step> {
+        let result = match (which, args) {
+            (I::IsInstance, &[mirror, object]) => {
+                let class = self.mirrored_class(mirror)?;
+                return Some(self.produce_is_instance(object, class));
+            }
+            (I::IsAssignableFrom, &[mirror, other]) => {
+                let class = self.mirrored_class(mirror)?;
+                return Some(self.expect_non_null(other).and_then(|()| {
+                    let other = self.mirrored_class(other).or_else(|| self.unexpected())?;
+                    let is_subclass = self.condition(Relation::Subclass(Subtyping::General), other, class);
+                    self.produce_test(is_subclass)
+                }));
+            }
+            (I::Cast, &[mirror, object]) => {
+                let class = self.mirrored_class(mirror)?;
+                let fits = self.is_null_or_instance(object, class);
+                self.expect(fits).map(|()| object)
+            }
+            (I::AllocateInstance, &[_, mirror]) => {
+                let class = self.constant_class(mirror)?;
+                self.program.class(class).instance_bytes?;
+                self.new_instance(class)
+            }
+            (I::NewArray, &[mirror, length]) => {
+                let class = self.constant_class(mirror).and_then(|component| self.program.array_class(component))?;
+                let element = self.program.class(class).element?;
+                Some(self.new_array(class, element, length))
+            }
+            (I::GetLength, &[array]) => self.expect_non_null(array).and_then(|()| {
+                let class = self.class_of(array);
+                let is_array = self.is_array(class);
+                self.expect(is_array).map(|()| self.length_of(array))
+            }),
+            (I::CheckIndex, &[index, length, _]) => {
+                let (is_negative, is_inside) =
+                    (self.is_negative(length), self.condition(Relation::Below, index, length));
+                self.expect(!is_negative).and_then(|()| self.expect(is_inside)).map(|()| index)
+            }
+            (I::ArrayCopy, &[from, from_index, to, to_index, length]) => {
+                self.array_copy([from, to], [from_index, to_index], length).map(|()| Value::NONE)
+            }
+            (I::BytesEqual, &[a, b]) => return Some(self.bytes_equal(a, b)),
+            (I::CountPositives, &[bytes, start, length]) => self
+                .check_range(bytes, start, length)
+                .map(|()| self.append(Op::Leaf(Leaf::CountPositives), Type::Int, args)),
+            // The library vouches for the index.
+            (I::GetChar | I::PutChar, &[bytes, index, ..]) => self.expect_non_null(bytes).map(|()| {
+                let access = Access { shift: 1, ..Access::new(Place::Raw, Storage::U16, array_base(0)) };
+                let Some(&value) = args.get(2) else { return self.load(access, bytes, index) };
+                self.store(access, bytes, index, value);
+                Value::NONE
+            }),
+            _ => return None,
+        };
+        Some(result.map(|result| self.push(result)))
+    }
+
+    fn constant_class(&mut self, mirror: Value) -> Option<ClassId> {
+        self.class_behind(mirror).and_then(|class| self.graph.as_class(class))
+    }
+
+    fn mirrored_class(&mut self, mirror: Value) -> Option<Value> {
+        self.class_behind(mirror).or_else(|| {
+            let offset = self.program.offset(KnownField::MirrorClass)?;
+            Some(self.metadata(Storage::Address, mirror, offset as usize))
+        })
+    }
+
+    fn is_array(&mut self, class: Value) -> Condition {
+        let shape = self.metadata(Storage::U8, class, offset_of!(ClassHeader, shape));
+        let first_array = self.int(Shape::PrimitiveArray as i32);
+        !self.condition(Relation::Lt, shape, first_array)
+    }
+
+    fn class_query(&mut self, which: I, mirror: Value) -> Option<Value> {
+        let answer = match (which, self.constant_class(mirror).map(|class| self.program.class(class))) {
+            (I::IsArray, None) => {
+                let class = self.mirrored_class(mirror)?;
+                let is_array = self.is_array(class);
+                return Some(self.boolean(is_array));
+            }
+            (I::IsArray, info) => info?.element.is_some(),
+            (I::IsInterface, info) => info?.is_interface,
+            (_, info) => info?.is_primitive,
+        };
+        Some(self.int(answer.into()))
+    }
+
+    fn hash_code(&mut self, object: Value, method: MethodId) -> Step {
+        let is_null = self.is_zero(object);
+        self.when(is_null, SLOW, |parser| parser.produce_int(0))?;
+        let mark = self.raw(Storage::I32, object, MARK_OFFSET);
+        let hash = self.with_number(BinaryOp::Ushr, mark, HASH_SHIFT.into());
+        let is_unassigned = self.is_zero(hash);
+        self.when(is_unassigned, SLOW, |parser| parser.call_directly(method, BasicType::Int, &[object]))?;
+        self.produce(hash)
+    }
+
+    fn clone_object(&mut self, object: Value, method: MethodId) -> Step {
+        let copy = self.append(Op::Leaf(Leaf::TryClone), Type::Ref, &[object]);
+        let failed = self.is_zero(copy);
+        self.when(failed, SLOW, |parser| parser.call_directly(method, BasicType::Reference, &[object]))?;
+        self.produce(copy)
+    }
+
+    /// Expects `array` to have `length` elements from `start` on.
+    fn check_range(&mut self, array: Value, start: Value, length: Value) -> Step {
+        self.expect_non_null(array)?;
+        let either = self.java(BinaryOp::Or, start, length);
+        let is_negative = self.is_negative(either);
+        self.expect(!is_negative)?;
+        let (end, size) = (self.java(BinaryOp::Add, start, length), self.length_of(array));
+        let overruns = self.condition(Relation::Below, size, end);
+        self.expect(!overruns)
+    }
+
+    /// The size of a primitive array's elements as a shift, and its class, if they are known.
+    fn primitive_array(&mut self, array: Value) -> Option<(u8, ClassId)> {
+        let class = self.exact_class(array)?;
+        let element = self.program.class(class).element.filter(|&element| element != BasicType::Reference)?;
+        Some((Storage::of(element).shift(), class))
+    }
+
+    fn array_copy(&mut self, arrays: [Value; 2], starts: [Value; 2], length: Value) -> Step {
+        let Some((shift, class)) = self.primitive_array(arrays[0]).or_else(|| self.primitive_array(arrays[1])) else {
+            // A failed copy has done nothing, so the interpreter can start before it.
+            let (state, args) = (self.checkpoint(), [arrays[0], starts[0], arrays[1], starts[1], length]);
+            let copied = self.effect(Op::Leaf(Leaf::TryArrayCopy), Type::Int, &args, StateId::NONE);
+            let failed = self.is_zero(copied);
+            self.graph.append(
+                self.path.block,
+                Op::Guard(!failed.test, Reason::Unexpected),
+                Type::Void,
+                &failed.args,
+                state,
+            );
+            return Some(());
+        };
+        for (array, start) in arrays.into_iter().zip(starts) {
+            self.expect_non_null(array)?;
+            let has_class = self.has_class(array, class);
+            self.expect(has_class)?;
+            self.check_range(array, start, length)?;
+        }
+        let [from, to, bytes] = [starts[0], starts[1], length].map(|count| {
+            let count = self.unary(Unary::ZeroExtend, Type::Long, count);
+            self.with_number(BinaryOp::Shl, count, shift.into())
+        });
+        let [from, to] = [from, to].map(|offset| self.with_number(BinaryOp::Add, offset, array_base(shift) as i64));
+        self.effect(Op::Leaf(Leaf::CopyBytes), Type::Void, &[arrays[0], from, arrays[1], to, bytes], StateId::NONE);
+        Some(())
+    }
+
+    fn bytes_equal(&mut self, a: Value, b: Value) -> Step {
+        self.expect_non_null(a)?;
+        self.expect_non_null(b)?;
+        let (length, other) = (self.length_of(a), self.length_of(b));
+        let same_length = self.condition(Relation::Eq, length, other);
+        self.when(!same_length, 0.5, |parser| parser.produce_int(0))?;
+        let (base, bytes) = (self.long(array_base(0) as i64), self.unary(Unary::ZeroExtend, Type::Long, length));
+        let byte = self.append(Op::Leaf(Leaf::Mismatch), Type::Long, &[a, base, b, base, bytes]);
+        let is_equal = self.is_negative(byte);
+        self.produce_test(is_equal)
+    }
+
+    fn unsafe_access(&mut self, which: I, basic: BasicType, [base, offset]: [Value; 2], values: &[Value]) -> Value {
+        let is_array = self.classes(base).into_iter().any(|(class, _)| self.program.class(class).element.is_some());
+        let is_plain =
+            is_array || self.graph.as_number(base).is_some() || self.range(offset).1 < 1 << VARIABLE_OFFSET_BIT;
+        let access = Access::new(if is_plain { Place::Raw } else { Place::RawOrVariable }, Storage::of(basic), 0);
+        let mut atomic = |op| {
+            let args: Slots = [base, offset].into_iter().chain(values.iter().rev().copied()).collect();
+            self.effect(Op::Atomic(op, access), basic.into(), &args, StateId::NONE)
+        };
+        match which {
+            I::Atomic(op, _) => return atomic(op),
+            I::CompareAndSet(_) => {
+                let old = atomic(Atomic::CompareAndExchange);
+                let was_expected = self.condition(Relation::Eq, old, values[0]);
+                return self.boolean(was_expected);
+            }
+            I::Get(_, ordering) => {
+                let load = if ordering == Ordering::Plain { Self::load } else { Self::load_acquire };
+                let value = load(self, access, base, offset);
+                if basic != BasicType::Boolean {
+                    return value;
+                }
+                let is_false = self.is_zero(value);
+                return self.boolean(!is_false);
+            }
+            I::Put(_, Ordering::Volatile) => self.store_volatile(access, base, offset, values[0]),
+            _ => self.store(access, base, offset, values[0]),
+        }
+        Value::NONE
+    }
+
+    /// `invokeBasic` calls the entry of its receiver's form. `linkTo*` calls what its last argument names.
+    fn invoke_handle(&mut self, which: I, result: BasicType, slots: &[Value]) -> Option<Step> {
+        let is_basic = which == I::InvokeBasic;
+        let (&last, others) = slots.split_last()?;
+        let (object, args) = if is_basic { (slots[0], slots) } else { (last, others) };
+        let is_dispatched = which == I::LinkTo { is_dispatched: true };
+        if let Some(target) = self.as_object(object).and_then(|object| self.program.target(object)) {
+            let info = self.program.method(target);
+            // A form may ignore a result, which a real call allows and an inlined one does not.
+            if Type::from(info.result) != Type::from(result) {
+                return None;
+            }
+            if !info.is_static && self.null_check(args[0]).is_none() {
+                return Some(None);
+            }
+            let selects = is_dispatched && info.dispatch != Dispatch::Direct;
+            return Some(if selects { self.dispatch(target, info.class, args) } else { self.call(target, args) });
+        }
+        if is_dispatched {
+            return None;
+        }
+        let path = [KnownField::MethodHandleForm, KnownField::LambdaFormEntry, KnownField::MemberNameTarget];
+        let [Some(form), Some(entry), Some(target)] = path.map(|field| self.program.offset(field)) else { return None };
+        let steps = if is_basic { &[form, entry][..] } else { &[] };
+        let member = steps.iter().fold(object, |base, &offset| self.raw(Storage::Ref, base, offset as usize));
+        let method = self.raw(Storage::Address, member, target as usize);
+        Some(self.call_address(method, result, args))
+    }
+}

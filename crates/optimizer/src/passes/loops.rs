@@ -1,0 +1,167 @@
+//! Moves invariant computations, loads and guards ahead of their loops, and drops needless polls.
+
+use rustc_hash::FxHashSet;
+
+use super::counted::CountedLoop;
+use crate::*;
+
+/// A guard is worth checking before a loop if it runs in this share of the iterations.
+const USUALLY: f32 = 0.3;
+
+/// A loop being optimised.
+pub(super) struct Loop<'a> {
+    pub graph: &'a mut Graph,
+    pub header: BlockId,
+    pub blocks: Vec<BlockId>,
+    inside: BitSet,
+    /// The frames on entering the loop, once they are needed.
+    entry_state: StateId,
+}
+
+/// `may_speculate` tells whether guards may move ahead of the loop at a site. Returns whether there are any loops.
+pub fn optimize_loops(graph: &mut Graph, mut may_speculate: impl FnMut(Site) -> bool) -> bool {
+    if graph.irreducible || !graph.blocks.iter().any(|block| block.loop_state.is_some()) {
+        return false;
+    }
+    let order = graph.order();
+    let rank = graph.ranks(&order);
+    // Inner loops come first, so that what leaves one can go on to leave the next.
+    for &header in order.iter().rev() {
+        if !graph.is_loop_header(header) {
+            continue;
+        }
+        let State { method, bci, .. } = graph[graph[header].loop_state];
+        let speculates = may_speculate(Site { method, bci });
+        let (blocks, mut inside) = (graph.loop_blocks(header, &rank), BitSet::new(graph.blocks.len()));
+        inside.extend(blocks.iter().map(|block| block.index()));
+        let mut current = Loop { graph, header, blocks, inside, entry_state: StateId::NONE };
+        current.hoist(speculates);
+        let counted = CountedLoop::find(&current);
+        if let Some(counted) = counted.as_ref().filter(|_| speculates) {
+            counted.predicate(&mut current);
+        }
+        if current.needs_no_poll(counted.is_some_and(|counted| counted.is_bounded())) {
+            graph.remove_poll(header);
+        }
+    }
+    true
+}
+
+impl Loop<'_> {
+    pub fn contains(&self, block: BlockId) -> bool {
+        self.inside.contains(block.index())
+    }
+
+    pub fn is_invariant(&self, value: Value) -> bool {
+        !value.is_some() || !self.contains(self.graph[value].block)
+    }
+
+    pub fn preheader(&self) -> BlockId {
+        self.graph[self.header].preds[0]
+    }
+
+    pub fn runs_every_iteration(&self, block: BlockId) -> bool {
+        self.graph.dominates(block, self.graph[self.header].preds[1])
+    }
+
+    pub fn is_usual(&self, block: BlockId) -> bool {
+        self.graph[block].frequency >= USUALLY * self.graph[self.header].frequency
+    }
+
+    fn ops(&self) -> impl Iterator<Item = (BlockId, Op)> {
+        self.blocks
+            .iter()
+            .flat_map(move |&block| self.graph[block].insts.iter().map(move |&value| (block, self.graph[value].op)))
+    }
+
+    /// The header's state with each phi's first value.
+    pub fn entry_state(&mut self) -> StateId {
+        if !self.entry_state.is_some() {
+            let graph = &mut *self.graph;
+            let state = graph[graph[self.header].loop_state];
+            let [slots, objects] = [state.slots, state.objects].map(|list| {
+                let is_phi =
+                    |value: Value| value.is_some() && graph[value].block == self.header && graph[value].op == Op::Phi;
+                let first = |&value: &Value| if is_phi(value) { graph.arg(value, 0) } else { value };
+                let values: Vec<_> = graph[list].iter().map(first).collect();
+                graph.list(&values)
+            });
+            self.entry_state = graph.add_state(State { slots, objects, ..state });
+        }
+        self.entry_state
+    }
+
+    /// A load is safe only after the tests that the parser saw made of its base. So once such a test stays in the
+    /// loop, everything read from that object after it stays too.
+    fn hoist(&mut self, speculates: bool) {
+        let clobbered = self.ops().any(|(_, op)| op.clobbers_memory());
+        let stores: FxHashSet<_> = self
+            .ops()
+            .filter_map(|(_, op)| if let Op::Store { access, .. } = op { Some(access) } else { None })
+            .collect();
+        // Across a call, a value costs as much to keep as to compute again.
+        if self.ops().any(|(block, op)| op.is_call() && self.is_usual(block)) {
+            return;
+        }
+        let (mut tested, mut checked) = (FxHashSet::default(), FxHashSet::default());
+        let preheader = self.preheader();
+        for block in self.blocks.clone() {
+            let is_usual = self.is_usual(block);
+            let mut insts = std::mem::take(&mut self.graph[block].insts);
+            insts.retain(|&mut value| {
+                let (graph, op) = (&*self.graph, self.graph[value].op);
+                let args = graph.args(value);
+                let is_safe = || match op {
+                    Op::Binary(Binary::Java(BinaryOp::Div | BinaryOp::Rem)) => {
+                        graph[value].ty.is_float() || graph.as_number(args[1]).is_some_and(|divisor| divisor != 0)
+                    }
+                    Op::Load(access) => {
+                        let is_unchanged = access.place == Place::Immutable
+                            || !clobbered && !access.is_raw() && !stores.iter().any(|store| store.may_alias(access));
+                        let is_inside = access.place != Place::Element || checked.contains(&(args[0], args[1]));
+                        is_unchanged && is_inside && !tested.contains(&args[0])
+                    }
+                    Op::Guard(test, Reason::Unexpected | Reason::Hoisted) => {
+                        speculates && test.relation != Relation::LockedLast
+                    }
+                    _ => op.is_pure(),
+                };
+                if !(is_usual && args.iter().all(|&arg| self.is_invariant(arg)) && is_safe()) {
+                    if let Op::Guard(..) = op {
+                        tested.extend(args.iter().flat_map(|&arg| subjects(graph, arg)));
+                    }
+                    return true;
+                }
+                if let Op::Guard(test, _) = op {
+                    if test == (Test { relation: Relation::Below, holds: true })
+                        && graph[args[1]].op == Op::Load(Access::LENGTH)
+                    {
+                        checked.insert((graph.arg(args[1], 0), args[0]));
+                    }
+                    self.graph[value].state = self.entry_state();
+                    self.graph[value].op = Op::Guard(test, Reason::Hoisted);
+                }
+                self.graph[value].block = preheader;
+                self.graph[preheader].insts.push(value);
+                false
+            });
+            self.graph[block].insts = insts;
+            tested.extend(self.graph[block].exit.args().iter().flat_map(|&arg| subjects(self.graph, arg)));
+        }
+    }
+
+    /// Every method polls on entry, and an innermost loop that counts an `int` ends soon enough.
+    fn needs_no_poll(&self, is_bounded: bool) -> bool {
+        let is_innermost = !self.blocks[1..].iter().any(|&block| self.graph.is_loop_header(block));
+        is_bounded && is_innermost || self.ops().any(|(block, op)| op == Op::Call && self.runs_every_iteration(block))
+    }
+}
+
+/// A tested value, and whatever it tells the type of.
+fn subjects(graph: &Graph, tested: Value) -> impl Iterator<Item = Value> {
+    std::iter::successors(Some(tested).filter(|value| value.is_some()), |&value| match graph[value].op {
+        Op::Load(access) if access.place == Place::Immutable && access != Access::LENGTH => Some(graph.arg(value, 0)),
+        _ => None,
+    })
+    .filter(|&value| !graph[value].op.is_constant())
+}

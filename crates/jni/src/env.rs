@@ -2,9 +2,10 @@
 
 use std::ffi::c_void;
 
-use siphon_runtime::{Cx, Thread, Thrown, fatal};
+use siphon_runtime::{Cx, Raw, Thread, Thrown, fatal};
 
 use crate::marshal::IntoC;
+use crate::{JObject, functions};
 
 /// A `JNIEnv*`.
 #[derive(Clone, Copy)]
@@ -12,14 +13,20 @@ use crate::marshal::IntoC;
 pub struct Env(*const c_void);
 
 impl Env {
+    /// The environment of the current thread.
     #[inline]
     pub fn of(thread: &'static Thread) -> Env {
+        thread.jni_functions.set(functions::table());
         Env(thread.jni_functions.as_ptr().cast())
     }
 
     /// The environment of the calling thread, which must be attached.
     pub fn current() -> Env {
         Env::of(Thread::current().unwrap_or_else(|| fatal("a thread that is not attached called into the VM")))
+    }
+
+    pub fn as_ptr(self) -> *const c_void {
+        self.0
     }
 
     #[inline]
@@ -45,11 +52,13 @@ impl Env {
             if let Some(pending) = pending.filter(|_| !cx.has_exception()) {
                 _ = cx.throw_object(pending);
             }
-            let result = result.map(|result| result.unroot(cx));
-            // SAFETY: the caller kept no handle, and the result no longer needs one.
-            unsafe { cx.release_handles(mark) };
-            // SAFETY: there has been no safepoint since `unroot`.
-            result.map_or(R::FAILED, |result| unsafe { R::finish(cx, result) })
+            let referent = Raw::address_of(result.as_ref().and_then(|result| result.referent(cx)));
+            // SAFETY: the caller kept no handle, and the referent cannot move before it has a new one.
+            let local = unsafe {
+                cx.release_handles(mark);
+                JObject::local(cx.root_nullable(Raw::from_address(referent)))
+            };
+            result.map_or(R::FAILED, |result| result.into_c(cx, local))
         })
     }
 }

@@ -1,17 +1,33 @@
 //! The boundary between Java and native code (JVMS 2.5.6, 5.6, and the JNI specification).
 //!
+//! Java calls out through [`bind_native`]. C calls in through the JNI functions, and the JDK's own libraries also
+//! through the `JVM_*` symbols. A thread is safe while it runs C, so a collection never waits for native code.
+//!
 //! This crate does not know how bytecode runs, nor what the class library's own native methods do.
 
 extern crate self as siphon_jni;
 
+mod arch;
+mod binding;
 mod declaration;
 mod env;
+mod functions;
 #[doc(hidden)]
 pub mod glue;
+mod host;
+mod jvm;
+mod library;
+mod mangling;
 pub mod marshal;
 mod reference;
+pub mod threads;
 
+pub use binding::{bind_native, c_function_of};
 pub use declaration::{DECLARATIONS, Declaration};
 pub use env::Env;
+pub use functions::{c_array, is_supported_version};
+pub use host::Host;
+pub use jvm::signals::start_signal_dispatcher;
+pub use library::{Library, new_platform_string};
 pub use reference::JObject;
 pub use siphon_macros::native;

@@ -3,12 +3,15 @@
 //! A reference parameter that is not an `Option` throws `NullPointerException` for null. A [`Class`] stands for its
 //! `Class` object. Raw pointers cross to and from C only.
 
-use siphon_classfile::BasicType;
-use siphon_method_area::Class;
+use std::ffi::{CStr, c_char};
+
+use siphon_classfile::{BasicType, Utf8};
+use siphon_method_area::{Class, Field, Method};
 use siphon_runtime::native::Arguments;
-use siphon_runtime::{Cx, Handle, Raw, Thrown};
+use siphon_runtime::{Cx, Handle, Raw, Thrown, Value};
 
 use crate::JObject;
+use crate::arch::Returned;
 
 pub trait JavaType {
     const TYPE: BasicType;
@@ -25,27 +28,29 @@ pub trait IntoJava: JavaType {
     fn into_bits(self, cx: &Cx) -> u64;
 }
 
-pub trait FromC<'s>: IntoC + Sized {
+/// The type as C sees it.
+pub trait CType {
+    type C;
+}
+
+pub trait FromC<'s>: CType + Sized {
     /// # Safety
     /// A reference must be valid as JNI defines it.
     unsafe fn from_c(cx: &mut Cx<'s>, value: Self::C) -> Result<Self, Thrown>;
 }
 
-/// A result crosses in two steps, and the call's handles are freed in between.
-pub trait IntoC {
-    /// The type as C sees it, in either direction.
-    type C;
+pub trait IntoC: CType {
     /// What C receives along with an exception.
     const FAILED: Self::C;
 
-    fn unroot(self, cx: &Cx) -> Self::C;
-
-    /// # Safety
-    /// `unrooted` must have come from [`IntoC::unroot`] since the last safepoint.
+    /// The object that this refers to, if any.
     #[inline(always)]
-    unsafe fn finish(_cx: &Cx, unrooted: Self::C) -> Self::C {
-        unrooted
+    fn referent<'a>(&self, _cx: &'a Cx) -> Option<Raw<'a>> {
+        None
     }
+
+    /// The call's handles have been freed, and `local` is a new reference to the referent.
+    fn into_c(self, cx: &Cx, local: JObject) -> Self::C;
 }
 
 /// A result, whether or not it comes in a `Result`.
@@ -83,12 +88,15 @@ macro_rules! plain {
             }
         }
 
-        impl<$($parameter)?> IntoC for $type {
+        impl<$($parameter)?> CType for $type {
             type C = Self;
+        }
+
+        impl<$($parameter)?> IntoC for $type {
             const FAILED: Self = $failed;
 
             #[inline(always)]
-            fn unroot(self, _: &Cx) -> Self {
+            fn into_c(self, _: &Cx, _: JObject) -> Self {
                 self
             }
         }
@@ -110,12 +118,15 @@ impl<'s> FromC<'s> for bool {
     }
 }
 
-impl IntoC for bool {
+impl CType for bool {
     type C = u8;
+}
+
+impl IntoC for bool {
     const FAILED: u8 = 0;
 
     #[inline(always)]
-    fn unroot(self, _: &Cx) -> u8 {
+    fn into_c(self, _: &Cx, _: JObject) -> u8 {
         self.into()
     }
 }
@@ -170,8 +181,6 @@ impl IntoJava for () {
 /// A Rust view of a reference.
 trait Object<'s>: Sized {
     fn from_handle(cx: &mut Cx<'s>, handle: Option<Handle<'s>>) -> Result<Self, Thrown>;
-
-    fn raw<'a>(self, cx: &'a Cx) -> Option<Raw<'a>>;
 }
 
 macro_rules! references {
@@ -182,15 +191,8 @@ macro_rules! references {
             fn from_handle($cx: &mut Cx<'s>, $handle: Option<Handle<'s>>) -> Result<Self, Thrown> {
                 $from_handle
             }
-
-            #[inline(always)]
-            fn raw<'a>(self, $cx: &'a Cx) -> Option<Raw<'a>> {
-                let $this = self;
-                $raw
-            }
         }
 
-        #[allow(clippy::extra_unused_lifetimes)]
         impl<'s> JavaType for $type {
             const TYPE: BasicType = BasicType::Reference;
         }
@@ -206,7 +208,7 @@ macro_rules! references {
         impl<'s> IntoJava for $type {
             #[inline(always)]
             fn into_bits(self, cx: &Cx) -> u64 {
-                Raw::address_of(Object::<'s>::raw(self, cx)) as u64
+                Raw::address_of(self.referent(cx)) as u64
             }
         }
 
@@ -219,20 +221,22 @@ macro_rules! references {
             }
         }
 
-        /// Between the two steps, the `JObject` holds the object's own address.
-        impl<'s> IntoC for $type {
+        impl<'s> CType for $type {
             type C = JObject;
+        }
+
+        impl<'s> IntoC for $type {
             const FAILED: JObject = JObject::NULL;
 
-            #[inline]
-            fn unroot(self, cx: &Cx) -> JObject {
-                JObject(Raw::address_of(Object::<'s>::raw(self, cx)))
+            #[inline(always)]
+            fn referent<'a>(&self, $cx: &'a Cx) -> Option<Raw<'a>> {
+                let $this = *self;
+                $raw
             }
 
-            #[inline]
-            unsafe fn finish(cx: &Cx, unrooted: JObject) -> JObject {
-                // SAFETY: the object has had no chance to move.
-                JObject::local(cx.root_nullable(unsafe { Raw::from_address(unrooted.0) }))
+            #[inline(always)]
+            fn into_c(self, _: &Cx, local: JObject) -> JObject {
+                local
             }
         }
     )*};
@@ -248,3 +252,89 @@ references! {
         |cx, handle| Ok(cx.get_nullable(handle).map(Raw::as_class)),
         |class| class.map(|class| cx.raw_mirror(class));
 }
+
+/// One function can return a value of any type, since C reads whichever register it expects.
+impl CType for Value<'_> {
+    type C = Returned;
+}
+
+impl IntoC for Value<'_> {
+    const FAILED: Returned = Returned::both(0);
+
+    #[inline]
+    fn referent<'a>(&self, cx: &'a Cx) -> Option<Raw<'a>> {
+        if let Value::Reference(handle) = self { handle.referent(cx) } else { None }
+    }
+
+    #[inline]
+    fn into_c(self, cx: &Cx, local: JObject) -> Returned {
+        Returned::both(if let Value::Reference(_) = self { local.to_bits() } else { self.to_bits(cx) })
+    }
+}
+
+/// The result of a function that reports an exception as `JNI_ERR`.
+pub struct Succeeded;
+
+impl CType for Succeeded {
+    type C = i32;
+}
+
+impl IntoC for Succeeded {
+    const FAILED: i32 = jni_sys::JNI_ERR;
+
+    fn into_c(self, _: &Cx, _: JObject) -> i32 {
+        jni_sys::JNI_OK
+    }
+}
+
+/// A `const char*` is in modified UTF-8.
+impl<'s> FromC<'s> for Option<Utf8<'s>> {
+    #[inline]
+    unsafe fn from_c(_: &mut Cx<'s>, text: *const c_char) -> Result<Self, Thrown> {
+        // SAFETY: the caller's string ends in NUL and lasts for the call.
+        Ok((!text.is_null()).then(|| Utf8(unsafe { CStr::from_ptr(text) }.to_bytes())))
+    }
+}
+
+impl<'s> FromC<'s> for Utf8<'s> {
+    #[inline]
+    unsafe fn from_c(cx: &mut Cx<'s>, text: *const c_char) -> Result<Self, Thrown> {
+        // SAFETY: the caller vouches for the string.
+        unsafe { Option::from_c(cx, text) }?.ok_or_else(|| cx.throw_null_pointer())
+    }
+}
+
+impl CType for Option<Utf8<'_>> {
+    type C = *const c_char;
+}
+
+impl CType for Utf8<'_> {
+    type C = *const c_char;
+}
+
+/// A `jmethodID` or `jfieldID` is the member's address.
+macro_rules! members {
+    ($($type:ty),*) => {$(
+        impl CType for &'static $type {
+            type C = Option<Self>;
+        }
+
+        impl<'s> FromC<'s> for &'static $type {
+            #[inline(always)]
+            unsafe fn from_c(cx: &mut Cx<'s>, id: Option<Self>) -> Result<Self, Thrown> {
+                id.ok_or_else(|| cx.throw_null_pointer())
+            }
+        }
+
+        impl IntoC for &'static $type {
+            const FAILED: Option<Self> = None;
+
+            #[inline(always)]
+            fn into_c(self, _: &Cx, _: JObject) -> Option<Self> {
+                Some(self)
+            }
+        }
+    )*};
+}
+
+members!(Method, Field);

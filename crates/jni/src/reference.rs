@@ -3,6 +3,7 @@
 //! A local reference is the address of a handle's slot. A global or weak one is that of a root slot, tagged.
 
 use siphon_heap::RootSlot;
+use siphon_runtime::jdk::OBJECT;
 use siphon_runtime::{Cx, Handle, Raw};
 
 const GLOBAL: usize = 1;
@@ -10,7 +11,7 @@ const GLOBAL: usize = 1;
 /// A `jobject`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
-pub struct JObject(pub(crate) usize);
+pub struct JObject(usize);
 
 impl JObject {
     pub const NULL: JObject = JObject(0);
@@ -23,6 +24,21 @@ impl JObject {
 
     pub fn global(slot: RootSlot) -> JObject {
         JObject(slot.address() as usize | GLOBAL)
+    }
+
+    #[inline]
+    pub(crate) fn from_bits(bits: u64) -> JObject {
+        JObject(bits as usize)
+    }
+
+    #[inline]
+    pub(crate) fn to_bits(self) -> u64 {
+        self.0 as u64
+    }
+
+    /// The slot of a local reference.
+    pub(crate) fn handle_slot(self) -> Option<*mut usize> {
+        (self.0 != 0 && self.0 & GLOBAL == 0).then_some(self.0 as *mut usize)
     }
 
     /// The slot of a global or weak reference.
@@ -57,4 +73,10 @@ impl JObject {
         // SAFETY: the caller vouches for the reference.
         cx.root_nullable(unsafe { self.get(cx) })
     }
+}
+
+/// Starts a run of local references with a handle that C cannot delete, so that reclaiming deleted ones stops there.
+#[inline]
+pub(crate) fn open_frame(cx: &Cx) {
+    cx.mirror(OBJECT.get());
 }

@@ -101,8 +101,8 @@ impl Signature<'_> {
             Prefix::EnvAndClass => (quote!(__env: ::siphon_jni::Env, _: ::siphon_jni::JObject,), quote!(__env)),
         };
         let header = quote! {
-            <#(#generics),*>(#prefix #(#names: <#types as ::siphon_jni::marshal::IntoC>::C),*)
-                -> <<#result as ::siphon_jni::marshal::Outcome>::Value as ::siphon_jni::marshal::IntoC>::C
+            <#(#generics),*>(#prefix #(#names: <#types as ::siphon_jni::marshal::CType>::C),*)
+                -> <<#result as ::siphon_jni::marshal::Outcome>::Value as ::siphon_jni::marshal::CType>::C
         };
         let body = quote! {
             // SAFETY: C passes its own thread's environment and valid arguments, and no handle leaves the closure.

@@ -1,17 +1,48 @@
 //! The settings of one launch.
 
-/// What the command line asked of the runtime and the class library.
+use std::path::PathBuf;
+
+/// What the command line asked of the runtime, the class library and the compiler.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub initial_heap_bytes: usize,
     pub max_heap_bytes: usize,
     /// The default size of a JVM stack.
     pub stack_bytes: usize,
+    /// What the class library is told, in place of the machine's own count.
+    pub processor_count: Option<usize>,
     pub enable_preview: bool,
+    /// Trust every class file, as the boot loader's are trusted.
+    pub verify_none: bool,
+    /// Verify the boot loader's classes too.
+    pub verify_all: bool,
+    /// Leave a `NullPointerException` without a description of what was null.
+    pub terse_null_messages: bool,
+    /// Make `System.gc()` do nothing.
+    pub disable_explicit_gc: bool,
+    /// Leave the signals that end a process to the operating system.
+    pub reduce_signal_usage: bool,
     /// Report each class as it is defined.
     pub verbose_class: bool,
+    /// Report each collection.
+    pub verbose_gc: bool,
     /// Collect at every chance once stress has begun.
     pub stress_gc: bool,
     /// Begin stress with the first bytecode, not with `main`.
     pub stress_at_boot: bool,
+    /// `-Xint`: run without a compiler.
+    pub interpret_only: bool,
+    /// `-Xcomp`: compile each method before it first runs.
+    pub compile_eagerly: bool,
+    /// Compile after a few runs once stress has begun.
+    pub stress_compile: bool,
+    /// Deoptimise at every chance once stress has begun.
+    pub stress_deopt: bool,
+    pub print_compilation: bool,
+    /// Name compiled code in `/tmp/perf-PID.map`.
+    pub perf_map: bool,
+    /// The value of each `-XX:CompileCommand`.
+    pub compile_commands: Vec<String>,
+    /// Where compiled code is kept between launches.
+    pub code_archive: Option<PathBuf>,
 }

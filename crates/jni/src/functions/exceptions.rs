@@ -1,0 +1,62 @@
+//! Throwing, inspecting and clearing the pending exception.
+
+use std::ffi::{CStr, c_char};
+
+use jni_sys::JNI_OK;
+use siphon_classfile::Utf8;
+use siphon_macros::jni_function;
+use siphon_method_area::Class;
+use siphon_runtime::jdk::THROWABLE;
+use siphon_runtime::{Cx, Handle, KnownMethod, Thrown, fatal};
+
+use crate::marshal::Succeeded;
+use crate::{Env, JObject};
+
+static PRINT_STACK_TRACE: KnownMethod = KnownMethod::new(&THROWABLE, "printStackTrace", "()V");
+
+#[jni_function]
+pub fn throw(cx: &mut Cx, exception: Handle) -> Succeeded {
+    _ = cx.throw_object(exception);
+    Succeeded
+}
+
+#[jni_function]
+pub fn throw_new(cx: &mut Cx, class: &'static Class, message: Option<Utf8>) -> Result<i32, Thrown> {
+    let exception = cx.new_exception(class, message.map(|message| message.to_string()).as_deref(), None)?;
+    _ = cx.throw_object(exception);
+    Ok(JNI_OK)
+}
+
+pub extern "C" fn check(env: Env) -> bool {
+    // A collection may move the exception meanwhile, but cannot make it null.
+    env.thread().header().exception.get() != 0
+}
+
+pub extern "C" fn occurred(env: Env) -> JObject {
+    if check(env) { env.thread().enter(|cx| JObject::local(cx.root_nullable(cx.exception()))) } else { JObject::NULL }
+}
+
+fn take<'s>(cx: &mut Cx<'s>) -> Option<Handle<'s>> {
+    cx.check_exception().err().map(|thrown| cx.catch(thrown))
+}
+
+pub extern "C" fn clear(env: Env) {
+    env.thread().enter(|cx| cx.scope(|cx| _ = take(cx)));
+}
+
+pub extern "C" fn describe(env: Env) {
+    env.thread().enter(|cx| {
+        cx.scope(|cx| {
+            if let Some(exception) = take(cx) {
+                eprint!("Exception in thread \"{}\" ", cx.thread_name());
+                _ = cx.call(&PRINT_STACK_TRACE, &[exception.into()]);
+                take(cx);
+            }
+        })
+    });
+}
+
+pub unsafe extern "C" fn fatal_error(_: Env, message: *const c_char) -> ! {
+    // SAFETY: the caller passes a C string.
+    fatal(format_args!("in native method: {}", unsafe { CStr::from_ptr(message) }.to_string_lossy()))
+}

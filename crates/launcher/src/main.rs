@@ -1,0 +1,25 @@
+//! The `siphon` command. The JDK's libjli reads the command line, exactly as it does for `java`, and then finds its
+//! `libjvm.so` in this very executable.
+
+// Rust's own start-up would ignore `SIGPIPE` and parse `/proc/self/maps`.
+#![no_main]
+
+mod detours;
+mod libjli;
+
+use std::ffi::{c_char, c_int};
+
+use siphon_vm::{Installation, exit_process};
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
+    // SAFETY: the C library passes that many strings, which last as long as the process.
+    let words = unsafe { siphon_jni::c_array(words, count) };
+    let installation = Installation::find().map_err(ToString::to_string);
+    // SAFETY: as above.
+    let launched = installation.and_then(|installation| unsafe { libjli::launch(installation, words) });
+    exit_process(launched.unwrap_or_else(|error| {
+        eprintln!("siphon: {error}");
+        1
+    }))
+}

@@ -1,0 +1,129 @@
+//! Starting the VM (JVMS 5.2): connecting its parts, then bringing up the class library in the order that it expects.
+
+use std::io;
+use std::sync::OnceLock;
+
+use siphon_heap::Kind;
+use siphon_jni::{Host, Library};
+use siphon_natives::reflect;
+use siphon_runtime::exceptions::CAUSE;
+use siphon_runtime::jdk::{CLASS, MODULE, STRING};
+use siphon_runtime::{Cx, Hooks, KnownClass, KnownField, KnownMethod, StartError, Thread, Thrown, Value, Vm, vm};
+
+use crate::options::Settings;
+use crate::{Installation, InstallationError, counters, invocation, report};
+
+static SYSTEM: KnownClass = KnownClass::new("java/lang/System");
+static INIT_PHASE_1: KnownMethod = KnownMethod::named(&SYSTEM, "initPhase1");
+static INIT_PHASE_2: KnownMethod = KnownMethod::named(&SYSTEM, "initPhase2");
+static INIT_PHASE_3: KnownMethod = KnownMethod::named(&SYSTEM, "initPhase3");
+static UNSAFE_CONSTANTS: KnownClass = KnownClass::new("jdk/internal/misc/UnsafeConstants");
+static ADDRESS_SIZE: KnownField<i32> = KnownField::new(&UNSAFE_CONSTANTS, "ADDRESS_SIZE0");
+static PAGE_SIZE: KnownField<i32> = KnownField::new(&UNSAFE_CONSTANTS, "PAGE_SIZE");
+static UNALIGNED_ACCESS: KnownField<bool> = KnownField::new(&UNSAFE_CONSTANTS, "UNALIGNED_ACCESS");
+/// Initialising it hands `ReflectionFactory` its access to the package.
+static ACCESSIBLE_OBJECT: KnownClass = KnownClass::new("java/lang/reflect/AccessibleObject");
+static FINALIZER: KnownClass = KnownClass::new("java/lang/ref/Finalizer");
+
+static SETTINGS: OnceLock<Settings> = OnceLock::new();
+
+pub fn settings() -> &'static Settings {
+    SETTINGS.get().expect("the options are parsed before boot")
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BootError {
+    #[error(transparent)]
+    Installation(#[from] &'static InstallationError),
+    #[error(transparent)]
+    Start(#[from] StartError),
+    #[error("cannot load the JDK's libjava: {0}")]
+    Libjava(String),
+    #[error("cannot start a thread: {0}")]
+    Thread(#[from] io::Error),
+    /// An exception and its causes.
+    #[error("{0}")]
+    Exception(String),
+    /// The class library has already said why.
+    #[error("the boot layer could not be created")]
+    BootLayer,
+}
+
+/// Creates the VM, and leaves the calling thread attached as its main thread.
+pub fn boot(settings: Settings) -> Result<&'static Thread, BootError> {
+    let installation = Installation::find()?;
+    let hooks = Hooks {
+        entries: siphon_interpreter::entries(),
+        interpreter_return: siphon_interpreter::interpreter_return(),
+        bind_native: siphon_jni::bind_native,
+    };
+    Vm::create(settings.runtime.clone(), installation.jdk.clone(), hooks)?;
+    SETTINGS.get_or_init(|| settings);
+    report::install_crash_handlers();
+    let host = Host {
+        libjava: Library::open(&installation.library("libjava.so")).map_err(BootError::Libjava)?,
+        java_vm: invocation::java_vm,
+        reach_main,
+        dump_threads: report::dump_threads,
+        method_of: reflect::method_of,
+        field_of: reflect::field_of,
+        reflect_method: reflect::new_executable,
+        reflect_field: reflect::new_field,
+    };
+    host.install();
+    let thread = Thread::attach()?;
+    siphon_jni::start_signal_dispatcher()?;
+    thread.enter(|cx| match start_library(cx) {
+        Ok(true) => Ok(thread),
+        Ok(false) => Err(BootError::BootLayer),
+        Err(thrown) => Err(BootError::Exception(describe(cx, thrown))),
+    })
+}
+
+fn initialize(cx: &mut Cx, classes: &[&KnownClass]) -> Result<(), Thrown> {
+    classes.iter().try_for_each(|class| class.load(cx).and_then(|class| cx.initialize(class)))
+}
+
+/// Says whether the boot layer could be created.
+fn start_library(cx: &mut Cx) -> Result<bool, Thrown> {
+    cx.load_core_classes()?;
+    initialize(cx, &[&STRING, &UNSAFE_CONSTANTS])?;
+    cx.set_field(None, ADDRESS_SIZE.field(), Value::Int(size_of::<usize>() as i32));
+    cx.set_field(None, PAGE_SIZE.field(), Value::Int(siphon_os::page_size() as i32));
+    cx.set_field(None, UNALIGNED_ACCESS.field(), true.into());
+    initialize(cx, &[&SYSTEM, &CLASS])?;
+    siphon_jni::threads::become_main_thread(cx)?;
+    initialize(cx, &[&MODULE, &ACCESSIBLE_OBJECT])?;
+    cx.prepare_resource_errors()?;
+    initialize(cx, &[&FINALIZER])?;
+
+    cx.call(&INIT_PHASE_1, &[])?;
+    let (report_to_stderr, print_stack_trace) = (false.into(), false.into());
+    if cx.call(&INIT_PHASE_2, &[report_to_stderr, print_stack_trace])?.int() != 0 {
+        return Ok(false);
+    }
+    cx.call(&INIT_PHASE_3, &[]).map(|_| true)
+}
+
+/// Runs no Java, since there may be no `System.err` yet.
+fn describe(cx: &mut Cx, thrown: Thrown) -> String {
+    const MAX_CAUSES: usize = 8;
+    let exception = cx.catch(thrown);
+    let chain = std::iter::successors(Some(cx.get(exception)), |&error| {
+        error.reference(&CAUSE).filter(|&cause| cause != error)
+    });
+    let lines = chain.take(MAX_CAUSES).map(|error| match cx.exception_message(cx.root(error)) {
+        Some(message) => format!("{}: {message}", error.class()),
+        None => error.class().to_string(),
+    });
+    lines.collect::<Vec<_>>().join("\nCaused by: ")
+}
+
+fn reach_main(cx: &mut Cx) {
+    if vm().options.stress_gc {
+        // This empties the allocation buffers, so the very next allocation is stressed.
+        cx.collect(Kind::Young);
+    }
+    counters::begin();
+    vm().reach_main();
+}

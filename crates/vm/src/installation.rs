@@ -1,0 +1,61 @@
+//! Finding the JDK whose class library runs.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::{env, fs};
+
+use siphon_runtime::jdk::Jdk;
+
+const SUPPORTED_VERSIONS: [u32; 2] = [17, 25];
+
+pub struct Installation {
+    pub jdk: Jdk,
+    /// The full version, such as `25.0.3+9-LTS`.
+    pub runtime_version: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}; install OpenJDK 17 or 25, and set JAVA_HOME to it or put its java on PATH")]
+pub struct InstallationError(String);
+
+impl Installation {
+    /// The JDK in `JAVA_HOME`, or else the one that has `java` on `PATH`.
+    pub fn find() -> Result<&'static Installation, &'static InstallationError> {
+        static FOUND: OnceLock<Result<Installation, InstallationError>> = OnceLock::new();
+        FOUND.get_or_init(|| search().map_err(InstallationError)).as_ref()
+    }
+
+    pub fn library(&self, name: &str) -> PathBuf {
+        self.jdk.home.join("lib").join(name)
+    }
+}
+
+fn search() -> Result<Installation, String> {
+    if let Some(home) = env::var_os("JAVA_HOME").filter(|home| !home.is_empty()) {
+        return inspect(home.as_ref()).map_err(|problem| format!("JAVA_HOME is {}, which {problem}", home.display()));
+    }
+    let path = env::var_os("PATH").unwrap_or_default();
+    let java = env::split_paths(&path).map(|directory| directory.join("java")).find(|java| java.is_file());
+    let java = java.ok_or("found no JDK: JAVA_HOME is not set and there is no java on PATH")?;
+    let java = fs::canonicalize(&java).unwrap_or(java);
+    let home = java.ancestors().nth(2).unwrap_or(Path::new("/"));
+    inspect(home).map_err(|problem| format!("the java on PATH belongs to {}, which {problem}", home.display()))
+}
+
+fn inspect(home: &Path) -> Result<Installation, String> {
+    let home = fs::canonicalize(home).map_err(|_| "does not exist")?;
+    let release = fs::read_to_string(home.join("release")).unwrap_or_default();
+    let value =
+        |key: &str| release.lines().find_map(|line| line.strip_prefix(key)).map(|value| value.trim_matches('"'));
+    let (full, version) =
+        value("JAVA_VERSION=").and_then(|full| Some((full, feature_release(full)?))).ok_or("is not a JDK")?;
+    if !SUPPORTED_VERSIONS.contains(&version) {
+        return Err(format!("is JDK {version}"));
+    }
+    let runtime_version = value("JAVA_RUNTIME_VERSION=").unwrap_or(full).to_owned();
+    Ok(Installation { jdk: Jdk { home, version }, runtime_version })
+}
+
+fn feature_release(version: &str) -> Option<u32> {
+    version.strip_prefix("1.").unwrap_or(version).split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}

@@ -1,0 +1,16 @@
+//! One whole VM: its options, its boot and exit, and the invocation API through which a launcher drives it.
+//!
+//! This is the only crate that knows all the others, and it connects them.
+
+mod assertions;
+mod boot;
+mod counters;
+mod exit;
+mod installation;
+mod invocation;
+mod options;
+mod properties;
+mod report;
+
+pub use exit::exit_process;
+pub use installation::{Installation, InstallationError};

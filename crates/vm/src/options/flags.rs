@@ -1,0 +1,106 @@
+//! The `-XX:` options.
+
+use super::sizes::parse_size;
+use super::{OptionError, Settings};
+
+/// How alike a known flag must be to a mistyped one to be suggested.
+const MIN_SIMILARITY: f64 = 0.7;
+
+#[derive(Clone, Copy)]
+enum Flag {
+    /// `-XX:+Name` or `-XX:-Name`.
+    Switch(fn(&mut Settings, bool)),
+    /// `-XX:Name=value`. The function returns `None` for a value that it rejects.
+    Valued(fn(&mut Settings, &str) -> Option<()>),
+}
+
+use Flag::{Switch, Valued};
+
+const FLAGS: &[(&str, Flag)] = &[
+    (
+        "ActiveProcessorCount",
+        Valued(|s, v| v.parse().ok().map(|n: isize| s.runtime.processor_count = (n > 0).then_some(n as usize))),
+    ),
+    ("BytecodeVerificationLocal", Switch(|s, on| s.runtime.verify_all = on)),
+    ("BytecodeVerificationRemote", Switch(|s, on| s.runtime.verify_none = !on)),
+    ("CodeArchive", Valued(|s, v| text(v).map(|path| s.runtime.code_archive = Some(path.into())))),
+    ("CompileCommand", Valued(|s, v| text(v).map(|command| s.runtime.compile_commands.push(command.into())))),
+    ("CountersFile", Valued(|s, v| text(v).map(|path| s.counters_file = Some(path.into())))),
+    ("DisableExplicitGC", Switch(|s, on| s.runtime.disable_explicit_gc = on)),
+    ("InitialHeapSize", Valued(|s, v| parse_size(v).map(|bytes| s.heap.initial = Some(bytes)))),
+    ("MaxDirectMemorySize", Valued(|s, v| parse_size(v).map(|bytes| limit_direct_memory(s, bytes)))),
+    ("MaxHeapSize", Valued(|s, v| parse_size(v).map(|bytes| s.heap.max = Some(bytes)))),
+    ("MaxRAM", Valued(|s, v| parse_size(v).map(|bytes| s.heap.memory = Some(bytes)))),
+    ("MaxRAMPercentage", Valued(|s, v| percentage(v).map(|share| s.heap.max_percentage = Some(share)))),
+    ("PerfMap", Switch(|s, on| s.runtime.perf_map = on)),
+    ("PrintCompilation", Switch(|s, on| s.runtime.print_compilation = on)),
+    ("PrintFlagsFinal", Switch(|s, on| s.print_flags = on)),
+    ("PrintGC", Switch(|s, on| s.runtime.verbose_gc = on)),
+    ("ReduceSignalUsage", Switch(|s, on| s.runtime.reduce_signal_usage = on)),
+    ("ShowCodeDetailsInExceptionMessages", Switch(|s, on| s.runtime.terse_null_messages = !on)),
+    ("StressAtBoot", Switch(|s, on| s.runtime.stress_at_boot = on)),
+    ("StressCompile", Switch(|s, on| s.runtime.stress_compile = on)),
+    ("StressDeopt", Switch(|s, on| s.runtime.stress_deopt = on)),
+    ("StressGC", Switch(|s, on| s.runtime.stress_gc = on)),
+    ("ThreadStackSize", Valued(|s, v| s.set_stack_bytes(parse_size(v)?.checked_mul(1 << 10)?))),
+    ("UseContainerSupport", Switch(|s, on| s.ignore_containers = !on)),
+];
+
+/// Flags that launch scripts pass to tune or diagnose HotSpot.
+const WITHOUT_EFFECT: &str = "\
+    AOTCache AOTClassLinking AOTMode AllowRedefinitionToAddDeleteMethods AlwaysActAsServerClassMachine AlwaysPreTouch \
+    ArchiveClassesAtExit AutoBoxCacheMax AutoCreateSharedArchive BackgroundCompilation CICompilerCount ClassUnloading \
+    CompileThreshold CompileThresholdScaling CompressedClassSpaceSize ConcGCThreads CrashOnOutOfMemoryError \
+    CreateCoredumpOnCrash DebugNonSafepoints DisableAttachMechanism DisplayVMOutputToStderr DoEscapeAnalysis \
+    DontCompileHugeMethods EliminateAllocations EnableDynamicAgentLoading ErrorFile ExitOnOutOfMemoryError \
+    ExplicitGCInvokesConcurrent FreqInlineSize G1HeapRegionSize G1HeapWastePercent G1MaxNewSizePercent \
+    G1MixedGCCountTarget G1MixedGCLiveThresholdPercent G1NewSizePercent G1PeriodicGCInterval \
+    G1RSetUpdatingPauseTimePercent G1ReservePercent GCTimeRatio GuaranteedSafepointInterval HeapDumpOnOutOfMemoryError \
+    HeapDumpPath IgnoreUnrecognizedVMOptions InitialCodeCacheSize InitialRAMPercentage InitiatingHeapOccupancyPercent \
+    Inline InlineSmallCode MaxGCPauseMillis MaxHeapFreeRatio MaxInlineLevel MaxInlineSize MaxJavaStackTraceDepth \
+    MaxMetaspaceSize MaxNewSize MaxTenuringThreshold MetaspaceSize MinHeapFreeRatio MinHeapSize MinRAMPercentage \
+    NativeMemoryTracking NewRatio NewSize OmitStackTraceInFastThrow OnError OnOutOfMemoryError OptimizeStringConcat \
+    ParallelGCThreads ParallelRefProcEnabled PerfDisableSharedMem PreserveFramePointer PrintCommandLineFlags \
+    PrintGCDetails PrintWarnings ReservedCodeCacheSize ResizeTLAB RestrictContended SegmentedCodeCache \
+    SharedArchiveFile SoftMaxHeapSize SoftRefLRUPolicyMSPerMB StringTableSize SurvivorRatio TargetSurvivorRatio \
+    TieredCompilation TieredStopAtLevel UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseAdaptiveSizePolicy \
+    UseBiasedLocking UseCodeCacheFlushing UseCompactObjectHeaders UseCompressedClassPointers UseCompressedOops \
+    UseCondCardMark UseCountedLoopSafepoints UseG1GC UseGCOverheadLimit UseLargePages UseNUMA UseParallelGC \
+    UsePerfData UseSerialGC UseShenandoahGC UseStringDeduplication UseSuperWord UseTLAB UseThreadPriorities \
+    UseTransparentHugePages UseZGC ZGenerational";
+
+fn text(value: &str) -> Option<&str> {
+    Some(value).filter(|value| !value.is_empty())
+}
+
+fn percentage(value: &str) -> Option<f64> {
+    value.parse().ok().filter(|share| (0.0..=100.0).contains(share))
+}
+
+fn limit_direct_memory(settings: &mut Settings, bytes: usize) {
+    settings.properties.push(("sun.nio.MaxDirectMemorySize".into(), bytes.to_string().into()));
+}
+
+/// Applies what follows `-XX:`.
+pub fn apply(settings: &mut Settings, option: &str) -> Result<(), OptionError> {
+    let unsigned = option.strip_prefix(['+', '-']);
+    let rest = unsigned.unwrap_or(option);
+    let (name, value) = rest.split_once('=').map_or((rest, None), |(name, value)| (name, Some(value)));
+    let applied = match (FLAGS.iter().find(|flag| flag.0 == name), unsigned, value) {
+        (Some((_, Switch(set))), Some(_), None) => {
+            set(settings, option.starts_with('+'));
+            true
+        }
+        (Some((_, Valued(set))), None, Some(value)) => set(settings, value).is_some(),
+        (Some(_), ..) => false,
+        (None, ..) if WITHOUT_EFFECT.split(' ').any(|known| known == name) => unsigned.is_some() != value.is_some(),
+        (None, ..) => return Err(OptionError::UnrecognizedFlag(rest.into(), nearest(name))),
+    };
+    if applied { Ok(()) } else { Err(OptionError::Malformed(option.into())) }
+}
+
+fn nearest(name: &str) -> Option<&'static str> {
+    let known = FLAGS.iter().map(|flag| flag.0).chain(WITHOUT_EFFECT.split(' '));
+    let scored = known.map(|known| (strsim::normalized_damerau_levenshtein(name, known), known));
+    scored.filter(|(score, _)| *score >= MIN_SIMILARITY).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, known)| known)
+}

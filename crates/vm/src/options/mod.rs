@@ -1,0 +1,259 @@
+//! The options that reach the VM once the launcher has taken its own. `docs/options.md` lists them.
+
+mod flags;
+mod sizes;
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use siphon_runtime::Options;
+use sizes::{HeapRequest, parse_size};
+
+use crate::assertions::Assertions;
+
+pub const DEFAULT_STACK_BYTES: usize = 2 << 20;
+const STACK_BYTES: std::ops::RangeInclusive<usize> = 64 << 10..=1 << 30;
+
+/// Options that become a system property. One that ends in a dot is numbered, so its option may be repeated.
+const PROPERTY_OPTIONS: [(&str, &str); 11] = [
+    ("--add-exports=", "jdk.module.addexports."),
+    ("--add-modules=", "jdk.module.addmods."),
+    ("--add-opens=", "jdk.module.addopens."),
+    ("--add-reads=", "jdk.module.addreads."),
+    ("--enable-native-access=", "jdk.module.enable.native.access."),
+    ("--illegal-native-access=", "jdk.module.illegal.native.access"),
+    ("--limit-modules=", "jdk.module.limitmods"),
+    ("--module-path=", "jdk.module.path"),
+    ("--patch-module=", "jdk.module.patch."),
+    ("--sun-misc-unsafe-memory-access=", "sun.misc.unsafe.memory.access"),
+    ("--upgrade-module-path=", "jdk.module.upgrade.path"),
+];
+
+/// Prefixes of options that only tune or diagnose HotSpot.
+const WITHOUT_EFFECT: [&str; 14] = [
+    "--finalization=",
+    "--illegal-access=",
+    "-Xbatch",
+    "-Xcheck:jni",
+    "-Xdebug",
+    "-Xfuture",
+    "-Xloggc:",
+    "-Xmaxf",
+    "-Xminf",
+    "-Xmn",
+    "-Xnoclassgc",
+    "-Xshare:",
+    "-verbose:jni",
+    "-verbose:module",
+];
+
+/// Prefixes of options whose effect a program may depend on, so that ignoring them would mislead.
+const UNSUPPORTED: [&str; 5] = ["-Xbootclasspath", "-Xrun", "-agentlib:", "-agentpath:", "-javaagent:"];
+
+/// Properties in which the launcher describes the program. They are not among the VM's arguments.
+const LAUNCHER_PROPERTIES: [&str; 3] = ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"];
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum OptionError {
+    #[error("Unrecognized option: {0}")]
+    Unrecognized(String),
+    #[error("Unrecognized VM option '{0}'{hint}", hint = .1.map(|near| format!("\nDid you mean '{near}'?")).unwrap_or_default())]
+    UnrecognizedFlag(String, Option<&'static str>),
+    #[error("Invalid {0}: {1}")]
+    Invalid(&'static str, String),
+    #[error("Improperly specified VM option '{0}'")]
+    Malformed(String),
+    #[error("Unsupported option: {0}")]
+    Unsupported(String),
+}
+
+/// Everything that the options say. Text that reaches Java stays in the locale's encoding.
+#[derive(Default)]
+pub struct Settings {
+    pub runtime: Options,
+    /// In order, so that a later value replaces an earlier one.
+    pub properties: Vec<(Vec<u8>, Vec<u8>)>,
+    /// What `getInputArguments` reports.
+    pub arguments: Vec<OsString>,
+    pub assertions: Assertions,
+    pub counters_file: Option<PathBuf>,
+    pub ignore_containers: bool,
+    pub print_flags: bool,
+    heap: HeapRequest,
+}
+
+impl Settings {
+    pub fn parse(options: Vec<OsString>, ignore_unrecognized: bool) -> Result<Settings, OptionError> {
+        let lenient = ignore_unrecognized || options.iter().any(|option| option == "-XX:+IgnoreUnrecognizedVMOptions");
+        let mut settings = Settings::default();
+        settings.runtime.stack_bytes = DEFAULT_STACK_BYTES;
+        for option in options {
+            match settings.apply(option.as_bytes()) {
+                Err(OptionError::Unrecognized(_) | OptionError::UnrecognizedFlag(..)) if lenient => {}
+                result => result?,
+            }
+            if !LAUNCHER_PROPERTIES.iter().any(|prefix| option.as_bytes().starts_with(prefix.as_bytes())) {
+                settings.arguments.push(option);
+            }
+        }
+        let runtime = &mut settings.runtime;
+        (runtime.initial_heap_bytes, runtime.max_heap_bytes) = settings.heap.resolve(siphon_os::physical_memory);
+        Ok(settings)
+    }
+
+    fn apply(&mut self, option: &[u8]) -> Result<(), OptionError> {
+        if let Some(definition) = option.strip_prefix(b"-D") {
+            let mut parts = definition.splitn(2, |&byte| byte == b'=').map(<[u8]>::to_vec);
+            self.properties.push((parts.next().unwrap_or_default(), parts.next().unwrap_or_default()));
+        } else if let Some((prefix, key)) = PROPERTY_OPTIONS.iter().find(|row| option.starts_with(row.0.as_bytes())) {
+            let earlier = self.properties.iter().filter(|(other, _)| other.starts_with(key.as_bytes())).count();
+            let key = if key.ends_with('.') { format!("{key}{earlier}") } else { key.to_string() };
+            self.properties.push((key.into(), option[prefix.len()..].into()));
+        } else {
+            return self.apply_text(&String::from_utf8_lossy(option));
+        }
+        Ok(())
+    }
+
+    fn apply_text(&mut self, option: &str) -> Result<(), OptionError> {
+        let has_prefix_in = |prefixes: &[&str]| prefixes.iter().any(|prefix| option.starts_with(prefix));
+        let invalid = |what| OptionError::Invalid(what, option.into());
+        let runtime = &mut self.runtime;
+        match option {
+            "-Xint" | "-Xcomp" | "-Xmixed" => {
+                (runtime.interpret_only, runtime.compile_eagerly) = (option == "-Xint", option == "-Xcomp");
+            }
+            "-Xverify" | "-Xverify:all" => (runtime.verify_none, runtime.verify_all) = (false, true),
+            "-Xverify:remote" => (runtime.verify_none, runtime.verify_all) = (false, false),
+            "-Xverify:none" => (runtime.verify_none, runtime.verify_all) = (true, false),
+            "-Xrs" => runtime.reduce_signal_usage = true,
+            "--enable-preview" => runtime.enable_preview = true,
+            "-verbose" | "-verbose:class" => runtime.verbose_class = true,
+            "-verbose:gc" => runtime.verbose_gc = true,
+            _ if let Some(flag) = option.strip_prefix("-XX:") => flags::apply(self, flag)?,
+            _ if let Some(size) = option.strip_prefix("-Xms") => {
+                self.heap.initial = Some(parse_size(size).ok_or_else(|| invalid("initial heap size"))?);
+            }
+            _ if let Some(size) = option.strip_prefix("-Xmx") => {
+                self.heap.max = Some(parse_size(size).ok_or_else(|| invalid("maximum heap size"))?);
+            }
+            _ if let Some(size) = option.strip_prefix("-Xss") => {
+                parse_size(size)
+                    .and_then(|bytes| self.set_stack_bytes(bytes))
+                    .ok_or_else(|| invalid("thread stack size"))?;
+            }
+            _ if let Some(log) = option.strip_prefix("-Xlog").filter(|log| log.is_empty() || log.starts_with(':')) => {
+                self.select_logs(log);
+            }
+            _ if self.assertions.apply(option) || has_prefix_in(&WITHOUT_EFFECT) => {}
+            _ if has_prefix_in(&UNSUPPORTED) => return Err(OptionError::Unsupported(option.into())),
+            _ => return Err(OptionError::Unrecognized(option.into())),
+        }
+        Ok(())
+    }
+
+    /// Zero asks for the default.
+    fn set_stack_bytes(&mut self, bytes: usize) -> Option<()> {
+        let bytes = if bytes == 0 { DEFAULT_STACK_BYTES } else { bytes };
+        STACK_BYTES.contains(&bytes).then(|| self.runtime.stack_bytes = bytes)
+    }
+
+    /// Heeds the two selections of `-Xlog` that `-verbose` also offers, when they go to standard output.
+    fn select_logs(&mut self, log: &str) {
+        let mut parts = log.split(':').skip(1);
+        let selections = parts.next().unwrap_or_default().split(',');
+        if matches!(parts.next(), None | Some("" | "stdout")) {
+            for selection in selections {
+                match selection.strip_suffix("=info").unwrap_or(selection).trim_end_matches('*') {
+                    "gc" => self.runtime.verbose_gc = true,
+                    "class+load" => self.runtime.verbose_class = true,
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// The table of `-XX:+PrintFlagsFinal`, from which launch scripts read the sizes.
+    pub fn flag_table(&self) -> String {
+        let runtime = &self.runtime;
+        let rows = [
+            ("size_t", "InitialHeapSize", runtime.initial_heap_bytes.to_string()),
+            ("size_t", "MaxHeapSize", runtime.max_heap_bytes.to_string()),
+            ("intx", "ThreadStackSize", (runtime.stack_bytes >> 10).to_string()),
+            ("bool", "UseCompressedOops", true.to_string()),
+        ];
+        let lines = rows.map(|(ty, name, value)| format!("{ty:>9} {name:<40} = {value:<30} {{product}}\n"));
+        format!("[Global flags]\n{}", lines.concat())
+    }
+}
+
+/// The options in an environment variable such as `JAVA_TOOL_OPTIONS`, whose use is announced.
+pub fn from_environment(variable: &str) -> Result<Vec<OsString>, OptionError> {
+    let Some(text) = std::env::var_os(variable).filter(|text| !text.is_empty()) else { return Ok(Vec::new()) };
+    eprintln!("Picked up {variable}: {}", text.display());
+    split_words(text.as_bytes()).ok_or_else(|| OptionError::Invalid("quoting", variable.into()))
+}
+
+/// Splits at white space outside quotes. A backslash is an ordinary character.
+fn split_words(text: &[u8]) -> Option<Vec<OsString>> {
+    let (mut words, mut quote) = (vec![Vec::new()], None);
+    for &byte in text {
+        match (quote, byte) {
+            (None, b'"' | b'\'') => quote = Some(byte),
+            (Some(open), _) if open == byte => quote = None,
+            (None, _) if byte.is_ascii_whitespace() => words.push(Vec::new()),
+            _ => words.last_mut()?.push(byte),
+        }
+    }
+    let words = words.into_iter().filter(|word| !word.is_empty()).map(std::os::unix::ffi::OsStringExt::from_vec);
+    quote.is_none().then(|| words.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<Settings, OptionError> {
+        Settings::parse(split_words(line.as_bytes()).unwrap(), false)
+    }
+
+    fn error(line: &str) -> String {
+        parse(line).err().unwrap().to_string()
+    }
+
+    #[test]
+    fn the_last_of_two_spellings_wins() {
+        let runtime = parse("-Xmx1g -XX:MaxHeapSize=64M -XX:ThreadStackSize=300 -Xint -Xcomp").unwrap().runtime;
+        assert_eq!((runtime.max_heap_bytes, runtime.stack_bytes), (64 << 20, 300 << 10));
+        assert!(runtime.compile_eagerly && !runtime.interpret_only);
+    }
+
+    #[test]
+    fn properties_keep_their_text_and_module_options_are_numbered() {
+        let settings = parse("-Da='b =c' -Dd --add-opens=m/p=x --add-opens=m/q=y -Dsun.java.command=Main").unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let properties: Vec<_> =
+            settings.properties.iter().map(|(key, value)| text(key) + ":" + &text(value)).collect();
+        assert_eq!(properties[..4], ["a:b =c", "d:", "jdk.module.addopens.0:m/p=x", "jdk.module.addopens.1:m/q=y"]);
+        assert_eq!(settings.arguments.len(), 4);
+    }
+
+    #[test]
+    fn tuning_flags_are_accepted_and_mistakes_are_not() {
+        assert!(parse("-XX:+UseG1GC -XX:MaxGCPauseMillis=50 -XX:TieredStopAtLevel=1 -Xshare:off -Xmn8m").is_ok());
+        assert_eq!(error("-XX:+UseG1CG"), "Unrecognized VM option 'UseG1CG'\nDid you mean 'UseG1GC'?");
+        assert_eq!(error("-XX:StressGC=1"), "Improperly specified VM option 'StressGC=1'");
+        assert_eq!(error("-XX:+MaxHeapSize"), "Improperly specified VM option '+MaxHeapSize'");
+        assert_eq!(error("-Xmx12q"), "Invalid maximum heap size: -Xmx12q");
+        assert_eq!(error("-Xss1k"), "Invalid thread stack size: -Xss1k");
+        assert_eq!(error("-early"), "Unrecognized option: -early");
+        assert_eq!(error("-javaagent:a.jar"), "Unsupported option: -javaagent:a.jar");
+        assert!(parse("-XX:+Nonsense -Xnonsense -XX:+IgnoreUnrecognizedVMOptions").is_ok());
+    }
+
+    #[test]
+    fn an_open_quote_is_an_error() {
+        assert_eq!(split_words(b"-Da='b"), None);
+    }
+}

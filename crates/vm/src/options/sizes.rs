@@ -1,0 +1,55 @@
+//! Sizes in bytes, and how large the heap may grow.
+
+use siphon_heap::{LARGEST_HEAP_BYTES, SMALLEST_HEAP_BYTES};
+
+const DEFAULT_MAX_PERCENTAGE: f64 = 25.0;
+
+/// Digits, then at most one of `k`, `m`, `g` and `t` in either case.
+pub fn parse_size(text: &str) -> Option<usize> {
+    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let power = ["", "k", "m", "g", "t"].iter().position(|known| known.eq_ignore_ascii_case(unit))?;
+    digits.parse::<usize>().ok()?.checked_mul(1 << (10 * power))
+}
+
+#[derive(Default)]
+pub struct HeapRequest {
+    pub initial: Option<usize>,
+    pub max: Option<usize>,
+    /// What the percentages are of, if not the memory that the process may use.
+    pub memory: Option<usize>,
+    pub max_percentage: Option<f64>,
+}
+
+impl HeapRequest {
+    /// The initial and the maximum size.
+    pub fn resolve(&self, physical_memory: impl FnOnce() -> usize) -> (usize, usize) {
+        let initial = self.initial.unwrap_or(0);
+        let max = self.max.unwrap_or_else(|| {
+            let memory = self.memory.unwrap_or_else(physical_memory);
+            let share = memory as f64 * self.max_percentage.unwrap_or(DEFAULT_MAX_PERCENTAGE) / 100.0;
+            (share as usize).clamp(SMALLEST_HEAP_BYTES, LARGEST_HEAP_BYTES).max(initial)
+        });
+        (initial, max)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_take_a_unit_and_do_not_overflow() {
+        assert_eq!(["7", "2k", "3M", "1g"].map(parse_size), [7, 2 << 10, 3 << 20, 1 << 30].map(Some));
+        assert_eq!(["", "m", "-1", "1.5g", "1mb", "99999999999t"].map(parse_size), [None; 6]);
+    }
+
+    #[test]
+    fn the_default_maximum_is_a_quarter_of_memory_within_what_references_reach() {
+        assert_eq!(HeapRequest::default().resolve(|| 4 << 30), (0, 1 << 30));
+        assert_eq!(HeapRequest::default().resolve(|| 1 << 40), (0, LARGEST_HEAP_BYTES));
+        assert_eq!(
+            HeapRequest { initial: Some(2 << 30), ..Default::default() }.resolve(|| 4 << 30),
+            (2 << 30, 2 << 30)
+        );
+    }
+}

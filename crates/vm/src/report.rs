@@ -1,0 +1,83 @@
+//! Printing Java stacks: every thread's on `SIGQUIT`, and the current one's when the VM crashes.
+
+use std::ffi::{c_int, c_void};
+use std::io::{self, Write};
+
+use siphon_runtime::jdk::THREAD;
+use siphon_runtime::stack::Frames;
+use siphon_runtime::{Cx, KnownField, Raw, Reference, Thread};
+
+const MAX_CRASH_FRAMES: usize = 40;
+
+static NAME: KnownField<Reference> = KnownField::new(&THREAD, "name");
+
+/// Writes a line at a time, so that a damaged stack is printed as far as it can be read.
+fn write_stack(out: &mut impl Write, frames: Frames<'_>, limit: usize) -> io::Result<()> {
+    frames.activations().take(limit).try_for_each(|activation| {
+        let method = activation.method;
+        let place = match activation.pc() {
+            None => "native".into(),
+            Some(pc) => method.line_number(pc).map_or(format!("pc {pc}"), |line| format!("line {line}, pc {pc}")),
+        };
+        let tier = if activation.is_compiled() { ", compiled" } else { "" };
+        writeln!(out, "\tat {}.{}({place}{tier})", method.class(), method.name())
+    })
+}
+
+pub fn dump_threads(cx: &mut Cx) {
+    let mut text = b"Full thread dump:\n".to_vec();
+    let collected = cx.stop_the_world(|world| {
+        world.threads().iter().try_for_each(|thread| {
+            // SAFETY: the cell is a root, and the world is stopped.
+            let Some(object) = (unsafe { Raw::from_address(thread.header().current_thread.get()) }) else {
+                return Ok(());
+            };
+            writeln!(text, "\n\"{}\"", object.reference(&NAME).map(Raw::to_rust_string).unwrap_or_default())?;
+            write_stack(&mut text, world.frames(thread), usize::MAX)
+        })
+    });
+    _ = cx.blocked(|| collected.and_then(|()| io::stdout().write_all(&text)));
+}
+
+/// Runs once for a signal. When it returns or faults, the default action ends the process.
+extern "C" fn report_crash(signal: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) {
+    let out = &mut io::stderr();
+    if signal != libc::SIGABRT {
+        let pc = context.uc_mcontext.gregs[libc::REG_RIP as usize] as *const c_void;
+        // SAFETY: the kernel gives these signals an address.
+        let address = unsafe { info.si_addr() };
+        _ = writeln!(out, "siphon: fatal error: signal {signal} at address {address:?}, pc {pc:?}{}", place_of(pc));
+    }
+    if let Some(thread) = Thread::current() {
+        _ = writeln!(out, "Java frames, as of this thread's last call into the VM or native code:");
+        // SAFETY: the frames are this thread's own. If they have changed since, at worst this faults again.
+        _ = write_stack(out, unsafe { Frames::of(thread) }, MAX_CRASH_FRAMES);
+    }
+    // SAFETY: `raise` has no preconditions.
+    unsafe { libc::raise(signal) };
+}
+
+/// The file that holds some machine code and the offset in it, as `addr2line` takes them.
+fn place_of(pc: *const c_void) -> String {
+    // SAFETY: `dladdr` takes any address, and on success names a file.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(pc, &mut info) == 0 {
+            return String::new();
+        }
+        let file = std::ffi::CStr::from_ptr(info.dli_fname).to_string_lossy();
+        format!(" ({file}+{:#x})", pc.addr() - info.dli_fbase.addr())
+    }
+}
+
+/// A panic aborts, and so is reported too.
+pub fn install_crash_handlers() {
+    for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT] {
+        // SAFETY: zeros are a valid action, and the handler takes what `SA_SIGINFO` passes.
+        unsafe {
+            let (sa_sigaction, sa_flags) = (report_crash as *const () as usize, libc::SA_SIGINFO | libc::SA_RESETHAND);
+            let action = libc::sigaction { sa_sigaction, sa_flags, ..std::mem::zeroed() };
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
+}

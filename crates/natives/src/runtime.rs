@@ -21,7 +21,11 @@ macro_rules! methods {
 }
 
 methods! {
-    "gc" "JVM_GC" fn gc(cx) -> () { cx.collect(Kind::Full) }
+    "gc" "JVM_GC" fn gc(cx) -> () {
+        if !vm().options.disable_explicit_gc {
+            cx.collect(Kind::Full);
+        }
+    }
     "maxMemory" "JVM_MaxMemory" fn max_memory(_) -> i64 { vm().heap.usage().max as i64 }
     "totalMemory" "JVM_TotalMemory" fn total_memory(_) -> i64 { vm().heap.usage().committed() as i64 }
     "freeMemory" "JVM_FreeMemory" fn free_memory(_) -> i64 {
@@ -29,7 +33,7 @@ methods! {
         usage.committed().saturating_sub(usage.used()) as i64
     }
     "availableProcessors" "JVM_ActiveProcessorCount" fn available_processors(_) -> i32 {
-        siphon_os::processor_count() as i32
+        vm().options.processor_count.unwrap_or_else(siphon_os::processor_count) as i32
     }
 }
 

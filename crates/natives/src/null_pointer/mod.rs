@@ -10,13 +10,16 @@ use siphon_jni::native;
 use siphon_method_area::{Method, TypeName};
 use siphon_runtime::backtrace::{self, BACKTRACE};
 use siphon_runtime::exceptions::NULL_POINTER;
-use siphon_runtime::{Cx, Handle, KnownField, Thrown};
+use siphon_runtime::{Cx, Handle, KnownField, Thrown, vm};
 
 /// How many steps of an access path a message spells out.
 const MAX_PATH_LENGTH: u32 = 5;
 
 #[native("java/lang/NullPointerException.getExtendedNPEMessage", export = "JVM_GetExtendedNPEMessage")]
 fn extended_message<'s>(cx: &mut Cx<'s>, exception: Handle<'s>) -> Result<Option<Handle<'s>>, Thrown> {
+    if vm().options.terse_null_messages {
+        return Ok(None);
+    }
     // SAFETY: only the VM assigns `backtrace`.
     let site = cx.get(exception).reference(&BACKTRACE).and_then(|trace| unsafe { backtrace::entries(trace) }.next());
     let message = site.and_then(|(method, bci)| Source::of(method)?.describe_failure(bci));

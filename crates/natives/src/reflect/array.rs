@@ -20,7 +20,7 @@ fn new_array<'s>(cx: &mut Cx<'s>, component: &'static Class, length: i32) -> Res
 fn new_multi_array<'s>(cx: &mut Cx<'s>, element: &'static Class, lengths: Handle<'s>) -> Result<Handle<'s>, Thrown> {
     let lengths = cx.get(lengths).elements::<i32>().to_vec();
     if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
-        return Err(cx.throw(&ILLEGAL_ARGUMENT, "Wrong number of dimensions"));
+        return Err(cx.throw_without_message(&ILLEGAL_ARGUMENT));
     }
     let class = lengths.iter().try_fold(element, |component, _| cx.array_class_of(component))?;
     cx.new_multi_array(class, &lengths)

@@ -91,8 +91,9 @@ impl Class {
 
     /// The signature polymorphic method of this name that the class declares or inherits.
     pub fn polymorphic_method(&'static self, name: Utf8<'_>) -> Option<&'static Method> {
-        let owner = self.ancestry().take_while(|class| class.name().starts_with(b"java/lang/invoke/")).last()?;
-        owner.methods().iter().find(|m| m.is_native() && m.name() == name && m.is_signature_polymorphic())
+        let candidates = self.ancestry().take_while(|class| class.name().starts_with(b"java/lang/invoke/"));
+        let nearest = candidates.flat_map(Class::methods).find(|method| method.name() == name);
+        nearest.filter(|method| method.is_signature_polymorphic())
     }
 
     /// Method lookup, or interface method lookup if this is an interface.

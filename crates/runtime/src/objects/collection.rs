@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use siphon_heap::{Heap, Kind, ReferenceLayout, Request, Roots};
+use siphon_heap::{Collected, Heap, Kind, ReferenceLayout, Request, Roots};
 
 use super::PendingList;
 use crate::jdk::{REFERENCE, REFERENCE_REFERENT, SOFT_REFERENCE};
@@ -38,12 +38,21 @@ impl Roots for &World<'_> {
     }
 }
 
+/// Prints a line of `-verbose:gc`.
+fn report(collected: &Collected, used_before: usize) {
+    let (usage, seconds) = (vm().heap.usage(), vm().started.elapsed().as_secs_f64());
+    let [before, after, committed] = [used_before, usage.used(), usage.committed()].map(|bytes| bytes >> 20);
+    let (kind, pause) = (if collected.full { "Full" } else { "Young" }, collected.pause.as_secs_f64() * 1e3);
+    println!("[{seconds:.3}s][info][gc] Pause {kind} {before}M->{after}M({committed}M) {pause:.3}ms");
+}
+
 impl World<'_> {
     pub fn collect(&self, request: Request) {
         let vm = vm();
         for thread in self.threads() {
             thread.with_buffer(|buffer| vm.heap.retire(buffer));
         }
+        let used_before = vm.options.verbose_gc.then(|| vm.heap.usage().used());
         // SAFETY: the world is stopped and every buffer is retired.
         let collected = unsafe { vm.heap.collect(request, &mut &*self) };
         // SAFETY: the collector has just reported these addresses, and the world is still stopped.
@@ -51,6 +60,9 @@ impl World<'_> {
         cleared.for_each(|reference| vm.pending_references.add_if(reference, || true));
         let counter = if collected.full { &vm.counters.full_collections } else { &vm.counters.young_collections };
         counter.fetch_add(1, Relaxed);
+        if let Some(used_before) = used_before {
+            report(&collected, used_before);
+        }
 
         // A soft reference's age is the clock's advance since its last `get`.
         let now = vm.started.elapsed().as_millis() as i64;

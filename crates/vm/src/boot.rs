@@ -7,7 +7,7 @@ use siphon_heap::Kind;
 use siphon_jni::{Host, Library};
 use siphon_natives::reflect;
 use siphon_runtime::exceptions::CAUSE;
-use siphon_runtime::jdk::{CLASS, MODULE, STRING};
+use siphon_runtime::jdk::{CLASS, METHOD_HANDLE_NATIVES, MODULE, STRING};
 use siphon_runtime::{Cx, Hooks, KnownClass, KnownField, KnownMethod, StartError, Thread, Thrown, Value, Vm, vm};
 
 use crate::options::Settings;
@@ -98,6 +98,8 @@ fn start_library(cx: &mut Cx) -> Result<bool, Thrown> {
     initialize(cx, &[&FINALIZER])?;
 
     cx.call(&INIT_PHASE_1, &[])?;
+    // Reflection works through method handles, which it refuses to use before this.
+    initialize(cx, &[&METHOD_HANDLE_NATIVES])?;
     let (report_to_stderr, print_stack_trace) = (false.into(), false.into());
     if cx.call(&INIT_PHASE_2, &[report_to_stderr, print_stack_trace])?.int() != 0 {
         return Ok(false);

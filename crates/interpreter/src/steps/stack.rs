@@ -6,9 +6,13 @@ use crate::registers::{Registers, steps};
 /// Replaces the top `N` slots. `order` lists the new ones from the bottom, each by its old depth.
 #[inline(always)]
 fn shuffle<const N: usize, const M: usize>(mut r: Registers, order: [usize; M]) -> Registers {
-    let old: [u64; N] = std::array::from_fn(|depth| r.peek(depth));
-    r.drop_slots(N);
-    order.into_iter().for_each(|depth| r.push(1, old[depth]));
+    let mut old = [0; N];
+    for slot in &mut old {
+        *slot = r.pop(1);
+    }
+    for &depth in &order {
+        r.push(1, old[depth]);
+    }
     r.next()
 }
 

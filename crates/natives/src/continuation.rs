@@ -24,7 +24,10 @@ pub(crate) fn is_entry(method: &Method) -> bool {
     method.class().name() == CONTINUATION.name() && method.name() == "enter"
 }
 
-#[native(static "jdk/internal/vm/ContinuationSupport.isSupported0", export_without_env = "JVM_IsContinuationsSupported")]
+#[native(
+    static "jdk/internal/vm/ContinuationSupport.isSupported0",
+    export_without_env = "JVM_IsContinuationsSupported"
+)]
 fn is_supported(_: &mut Cx) -> bool {
     true
 }

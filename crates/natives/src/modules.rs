@@ -79,7 +79,10 @@ fn add_exports_to_all_unnamed(cx: &mut Cx, module: Handle, package: Handle) -> R
     change_exports(cx, module, package, |exports| exports.to_all_unnamed = true)
 }
 
-#[native(static "jdk/internal/loader/BootLoader.setBootLoaderUnnamedModule0", export = "JVM_SetBootLoaderUnnamedModule")]
+#[native(
+    static "jdk/internal/loader/BootLoader.setBootLoaderUnnamedModule0",
+    export = "JVM_SetBootLoaderUnnamedModule"
+)]
 fn set_boot_unnamed_module(cx: &mut Cx, module: Handle) {
     vm().method_area.boot_loader().unnamed_module().object.set(cx.get(module).address());
 }

@@ -72,10 +72,14 @@ queries! {
         Constant::FieldRef(member) => if_loaded(class, member.class_index).map(|c| field_in(cx, c, member)).transpose()
     }
     method_at "MethodAt" "JVM_ConstantPoolGetMethodAt" -> Handle<'s> {
-        Constant::MethodRef(member) => cx.resolve_class(class, member.class_index).and_then(|c| method_in(cx, c, member))
+        Constant::MethodRef(member) => {
+            cx.resolve_class(class, member.class_index).and_then(|c| method_in(cx, c, member))
+        }
     }
     loaded_method_at "MethodAtIfLoaded" "JVM_ConstantPoolGetMethodAtIfLoaded" -> Option<Handle<'s>> {
-        Constant::MethodRef(member) => if_loaded(class, member.class_index).map(|c| method_in(cx, c, member)).transpose()
+        Constant::MethodRef(member) => {
+            if_loaded(class, member.class_index).map(|c| method_in(cx, c, member)).transpose()
+        }
     }
     member_at "MemberRefInfoAt" "JVM_ConstantPoolGetMemberRefInfoAt" -> Handle<'s> {
         Constant::FieldRef(member) | Constant::MethodRef(member) => {

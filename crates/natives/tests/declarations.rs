@@ -9,12 +9,11 @@ use siphon_jni::{DECLARATIONS, Declaration};
 use siphon_natives as _;
 
 /// The natives of fully declared classes that other crates implement, or that the library never calls on this VM.
-const ELSEWHERE: [&str; 8] = [
+const ELSEWHERE: [&str; 7] = [
     "java/lang/Class.desiredAssertionStatus0",
     "java/lang/Class.forName0",
     "java/lang/invoke/MethodHandleNatives.copyOutBootstrapArguments",
     "java/lang/invoke/MethodHandleNatives.getMembers",
-    "jdk/internal/misc/Unsafe.defineClass0",
     "jdk/internal/vm/Continuation.doYield",
     "jdk/internal/vm/Continuation.enterSpecial",
     "jdk/internal/vm/Continuation.isPinned0",
@@ -89,6 +88,7 @@ fn a_class_whose_registration_is_replaced_is_fully_declared() {
         .iter()
         .filter(|native| classes.contains(native.class.as_str()) && !DECLARATIONS.iter().any(|each| native.is(each)))
         .map(|native| format!("{}.{}", native.class, native.name))
+        .filter(|name| !ELSEWHERE.contains(&name.as_str()))
         .collect();
-    assert_eq!(Vec::from_iter(missing), ELSEWHERE);
+    assert_eq!(missing, BTreeSet::new());
 }

@@ -1,7 +1,7 @@
 //! Attribute tables (JVMS 4.7) and typed views of the attributes of classes and members.
 
 use crate::reader::{Reader, Table};
-use crate::{AccessFlags, ClassFile, Constant, ConstantPool, FormatError, Indices, Member, NameAndType, Utf8};
+use crate::{AccessFlags, ClassFile, Constant, ConstantPool, FormatError, Indices, Member, NameAndType, Utf8, version};
 
 /// An attribute, undecoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,14 +14,19 @@ pub struct Attribute<'a> {
 pub(crate) fn read_attribute<'a>(
     reader: &mut Reader<'a>,
     pool: &ConstantPool<'a>,
+    owner: &'static str,
 ) -> Result<Attribute<'a>, FormatError> {
     let (name_index, length) = (reader.u16()?, reader.u32()?);
-    let name = pool.utf8(name_index).ok_or(FormatError::PoolIndex(name_index))?;
+    let name = pool.utf8(name_index).ok_or(FormatError::AttributeName(name_index, owner))?;
     Ok(Attribute { name, data: reader.take(length as usize)? })
 }
 
-pub(crate) fn skip_attributes<'a>(reader: &mut Reader<'a>, pool: &ConstantPool<'a>) -> Result<(), FormatError> {
-    (0..reader.u16()?).try_for_each(|_| read_attribute(reader, pool).map(drop))
+pub(crate) fn skip_attributes<'a>(
+    reader: &mut Reader<'a>,
+    pool: &ConstantPool<'a>,
+    owner: &'static str,
+) -> Result<(), FormatError> {
+    (0..reader.u16()?).try_for_each(|_| read_attribute(reader, pool, owner).map(drop))
 }
 
 /// The attributes of a class, field, method, method body or record component.
@@ -37,7 +42,7 @@ impl<'a> Iterator for Attributes<'_, 'a> {
 
     fn next(&mut self) -> Option<Attribute<'a>> {
         self.remaining = self.remaining.checked_sub(1)?;
-        read_attribute(&mut self.reader, self.pool).ok()
+        read_attribute(&mut self.reader, self.pool, "").ok()
     }
 }
 
@@ -151,31 +156,33 @@ impl<'a> ClassFile<'a> {
     }
 
     pub fn enclosing_method(&self) -> Option<EnclosingMethod<'a>> {
-        let mut reader = self.attributes_since(49)?.open("EnclosingMethod")?;
+        let mut reader = self.attributes_since(version::JAVA_5)?.open("EnclosingMethod")?;
         Some(EnclosingMethod { class_index: reader.u16().ok()?, method: self.pool.name_and_type(reader.u16().ok()?) })
     }
 
     /// The `Class` entry of the nest host that this class claims.
     pub fn nest_host(&self) -> Option<u16> {
-        self.attributes_since(55)?.index("NestHost")
+        self.attributes_since(version::JAVA_11)?.index("NestHost")
     }
 
     /// The `Class` entries of the other members of the nest that this class hosts.
     pub fn nest_members(&self) -> Indices<'a> {
-        self.attributes_since(55).and_then(|attributes| attributes.indices("NestMembers")).unwrap_or_default()
+        self.attributes_since(version::JAVA_11)
+            .and_then(|attributes| attributes.indices("NestMembers"))
+            .unwrap_or_default()
     }
 
     /// The `Class` entries of the permitted subclasses, if this class is sealed.
     pub fn permitted_subclasses(&self) -> Option<Indices<'a>> {
-        self.attributes_since(61)?.indices("PermittedSubclasses")
+        self.attributes_since(version::JAVA_17)?.indices("PermittedSubclasses")
     }
 
     /// The components, if this class has a `Record` attribute.
     pub fn record_components(&self) -> Option<impl Iterator<Item = RecordComponent<'_, 'a>>> {
-        self.attributes_since(60)?.items("Record", |reader| {
+        self.attributes_since(version::JAVA_16)?.items("Record", |reader| {
             let (name, descriptor) = (self.pool.utf8(reader.u16().ok()?)?, self.pool.utf8(reader.u16().ok()?)?);
             let attributes = Attributes::new(&self.pool, *reader);
-            skip_attributes(reader, &self.pool).ok()?;
+            skip_attributes(reader, &self.pool, "Record").ok()?;
             Some(RecordComponent { name, descriptor, attributes })
         })
     }

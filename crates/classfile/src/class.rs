@@ -41,10 +41,7 @@ impl<'a> ClassFile<'a> {
             return Err(FormatError::ExtraBytes);
         }
         let reader = &mut Reader(bytes);
-        let (magic, minor_version, major_version) = (reader.u32()?, reader.u16()?, reader.u16()?);
-        if magic != MAGIC {
-            return Err(FormatError::Magic(magic));
-        }
+        let (major_version, minor_version) = read_version(reader)?;
         let pool = ConstantPool::parse(bytes, reader, major_version)?;
         let flags = AccessFlags::from_bits_retain(reader.u16()?);
         let (this_class, super_class) = (reader.u16()?, reader.u16()?);
@@ -60,7 +57,7 @@ impl<'a> ClassFile<'a> {
         let fields = parse_list(reader, |reader| Member::parse_field(reader, &pool))?;
         let methods = parse_list(reader, |reader| Member::parse_method(reader, &pool))?;
         let attributes = reader.offset_in(bytes);
-        skip_attributes(reader, &pool)?;
+        skip_attributes(reader, &pool, "class")?;
         if !reader.0.is_empty() {
             return Err(FormatError::ExtraBytes);
         }
@@ -76,6 +73,40 @@ impl<'a> ClassFile<'a> {
             methods,
             attributes,
         })
+    }
+
+    /// The major and minor version, which can be read even if the rest is in some future format.
+    pub fn version_of(bytes: &[u8]) -> Result<(u16, u16), FormatError> {
+        read_version(&mut Reader(bytes))
+    }
+
+    /// The same class file, read from `copy`, which has the same bytes.
+    pub fn moved_to(self, copy: &[u8]) -> ClassFile<'_> {
+        let Self {
+            minor_version,
+            major_version,
+            pool,
+            flags,
+            this_class,
+            super_class,
+            interfaces,
+            fields,
+            methods,
+            attributes,
+        } = self;
+        let pool = ConstantPool { bytes: copy, offsets: pool.offsets };
+        ClassFile {
+            minor_version,
+            major_version,
+            pool,
+            flags,
+            this_class,
+            super_class,
+            interfaces,
+            fields,
+            methods,
+            attributes,
+        }
     }
 
     pub fn bytes(&self) -> &'a [u8] {
@@ -115,6 +146,11 @@ impl<'a> ClassFile<'a> {
     }
 }
 
+fn read_version(reader: &mut Reader<'_>) -> Result<(u16, u16), FormatError> {
+    let (magic, minor, major) = (reader.u32()?, reader.u16()?, reader.u16()?);
+    if magic == MAGIC { Ok((major, minor)) } else { Err(FormatError::Magic(magic)) }
+}
+
 fn parse_list<'a>(
     reader: &mut Reader<'a>,
     parse: impl Fn(&mut Reader<'a>) -> Result<Member, FormatError>,
@@ -128,25 +164,29 @@ fn parse_list<'a>(
 }
 
 impl Member {
-    fn parse_header(reader: &mut Reader<'_>, pool: &ConstantPool<'_>) -> Result<Self, FormatError> {
+    fn parse_header(
+        reader: &mut Reader<'_>,
+        pool: &ConstantPool<'_>,
+        not_a_string: fn(u16, &'static str) -> FormatError,
+    ) -> Result<Self, FormatError> {
         let flags = AccessFlags::from_bits_retain(reader.u16()?);
         let (name_index, descriptor_index) = (reader.u16()?, reader.u16()?);
-        for index in [name_index, descriptor_index] {
-            pool.utf8(index).ok_or(FormatError::PoolIndex(index))?;
+        for (index, role) in [(name_index, "name"), (descriptor_index, "signature")] {
+            pool.utf8(index).ok_or_else(|| not_a_string(index, role))?;
         }
         Ok(Self { flags, name_index, descriptor_index, attributes: reader.offset_in(pool.bytes), code: 0 })
     }
 
     fn parse_field<'a>(reader: &mut Reader<'a>, pool: &ConstantPool<'a>) -> Result<Self, FormatError> {
-        let field = Self::parse_header(reader, pool)?;
-        skip_attributes(reader, pool)?;
+        let field = Self::parse_header(reader, pool, FormatError::FieldString)?;
+        skip_attributes(reader, pool, "field")?;
         Ok(field)
     }
 
     fn parse_method<'a>(reader: &mut Reader<'a>, pool: &ConstantPool<'a>) -> Result<Self, FormatError> {
-        let mut method = Self::parse_header(reader, pool)?;
+        let mut method = Self::parse_header(reader, pool, FormatError::MethodString)?;
         for _ in 0..reader.u16()? {
-            let attribute = read_attribute(reader, pool)?;
+            let attribute = read_attribute(reader, pool, "method")?;
             if attribute.name == "Code" {
                 if method.code != 0 {
                     return Err(FormatError::MultipleCode);

@@ -5,7 +5,7 @@ use crate::reader::{Reader, Table, Truncated};
 use crate::{Attributes, Bci, ClassFile, ConstantPool, FormatError, Instructions, Utf8};
 
 /// The body of a method.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Code<'a> {
     pub max_stack: u16,
     pub max_locals: u16,
@@ -59,11 +59,12 @@ impl<'a> Code<'a> {
 
     /// Checks that the parts of the attribute fill `data` exactly.
     pub(crate) fn check(data: &'a [u8], pool: &ConstantPool<'a>) -> Result<(), FormatError> {
-        let Self { bytecode, mut attributes, .. } = Self::read(Reader(data))?;
-        if !(1..=0xffff).contains(&bytecode.len()) {
-            return Err(FormatError::CodeLength(bytecode.len() as u32));
+        let length = Reader::at(data, 4).u32()?;
+        if !(1..=0xffff).contains(&length) {
+            return Err(FormatError::CodeLength(length));
         }
-        skip_attributes(&mut attributes, pool)?;
+        let mut attributes = Self::read(Reader(data))?.attributes;
+        skip_attributes(&mut attributes, pool, "code")?;
         if attributes.0.is_empty() { Ok(()) } else { Err(FormatError::CodeSegment) }
     }
 
@@ -96,6 +97,14 @@ impl<'a> Code<'a> {
         let exact = self.line_numbers(class).find(|row| row.start == bci);
         let row = exact.or_else(|| self.line_numbers(class).filter(|row| row.start < bci).max_by_key(|row| row.start));
         row.map(|row| row.line)
+    }
+
+    /// The start and length of each row of every `LocalVariableTable`.
+    pub fn local_variable_ranges<'c>(
+        &self,
+        class: &'c ClassFile<'a>,
+    ) -> impl Iterator<Item = (Bci, Bci)> + use<'c, 'a> {
+        self.attributes(class).rows("LocalVariableTable").map(|[start, length, _, _, _]| (start.into(), length.into()))
     }
 
     /// The rows of every `LocalVariableTable`.

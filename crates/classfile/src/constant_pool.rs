@@ -137,7 +137,7 @@ pub struct ConstantPool<'a> {
     /// The whole class file.
     pub(crate) bytes: &'a [u8],
     /// Where each entry's tag is. Unusable indices hold 0, where the magic number is no tag.
-    offsets: Box<[u32]>,
+    pub(crate) offsets: Box<[u32]>,
 }
 
 impl<'a> ConstantPool<'a> {
@@ -198,15 +198,19 @@ impl<'a> ConstantPool<'a> {
             }
             tag::METHOD_HANDLE => {
                 let handle = self.method_handle(index).ok_or(FormatError::MethodHandleKind(index))?;
-                let tags: &[u8] = match handle.kind {
-                    kind if kind.is_field() => &[tag::FIELD_REF],
-                    ReferenceKind::InvokeInterface => &[tag::INTERFACE_METHOD_REF],
-                    ReferenceKind::InvokeStatic | ReferenceKind::InvokeSpecial if major_version >= 52 => {
-                        &[tag::METHOD_REF, tag::INTERFACE_METHOD_REF]
+                let (tags, wanted): (&[u8], _) = match handle.kind {
+                    _ if !(1..self.count()).contains(&handle.member_index) => {
+                        return Err(FormatError::PoolIndex(handle.member_index));
                     }
-                    _ => &[tag::METHOD_REF],
+                    kind if kind.is_field() => (&[tag::FIELD_REF], "a field"),
+                    ReferenceKind::InvokeInterface => (&[tag::INTERFACE_METHOD_REF], "an interface method"),
+                    ReferenceKind::InvokeStatic | ReferenceKind::InvokeSpecial if major_version >= 52 => {
+                        (&[tag::METHOD_REF, tag::INTERFACE_METHOD_REF], "a method")
+                    }
+                    _ => (&[tag::METHOD_REF], "a method"),
                 };
                 self.expect(handle.member_index, tags)
+                    .map_err(|_| FormatError::HandleTarget(handle.member_index, wanted))
             }
             _ => Ok(()),
         }
@@ -232,6 +236,11 @@ impl<'a> ConstantPool<'a> {
     #[inline]
     fn indirect(&self, index: u16, tag: u8) -> Option<Utf8<'a>> {
         self.utf8(self.body(index, &[tag])?.u16().ok()?)
+    }
+
+    /// The two indices in a member reference or a `NameAndType` entry.
+    pub(crate) fn operands(&self, index: u16) -> [u16; 2] {
+        self.entry(index).and_then(|(_, mut body)| body.rows(1).ok()?.next()).unwrap_or_default()
     }
 
     /// The `constant_pool_count`: one more than the highest index.

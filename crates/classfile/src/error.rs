@@ -23,6 +23,15 @@ pub enum FormatError {
     PoolEntry(u16),
     #[error("Invalid constant pool index {0}")]
     PoolIndex(u16),
+    #[error("Invalid constant pool index {0}")]
+    HandleTarget(u16, &'static str),
+    #[error("Invalid constant pool index {0} for field {1}")]
+    FieldString(u16, &'static str),
+    #[error("Illegal constant pool index {0} for method {1}")]
+    MethodString(u16, &'static str),
+    /// With what has the attribute.
+    #[error("Invalid {1} attribute name index {0}")]
+    AttributeName(u16, &'static str),
     #[error("Bad method handle kind at constant pool index {0}")]
     MethodHandleKind(u16),
     #[error("Invalid this class index {0} in constant pool")]
@@ -35,7 +44,7 @@ pub enum FormatError {
     CodeLength(u32),
     #[error("Code segment has wrong length")]
     CodeSegment,
-    #[error("Multiple 'Code' attributes")]
+    #[error("Multiple Code attributes")]
     MultipleCode,
     #[error("Absent Code attribute in method that is not native or abstract")]
     AbsentCode,
@@ -49,6 +58,13 @@ impl FormatError {
         match self {
             Self::Truncated => self.to_string(),
             Self::ExtraBytes => format!("{self} of class file {class_name}"),
+            Self::HandleTarget(_, wanted) => format!("{self} in class file {class_name} (not {wanted})"),
+            Self::AttributeName(index, "class") => {
+                format!("Attribute name has bad constant pool index {index} in class file {class_name}")
+            }
+            Self::AttributeName(index, "field") => {
+                format!("Invalid field attribute index {index} in class file {class_name}")
+            }
             _ => format!("{self} in class file {class_name}"),
         }
     }
@@ -60,7 +76,7 @@ pub enum DecodeError {
     #[error("Bad instruction at bytecode index {0}")]
     BadInstruction(Bci),
     #[error("Illegal target of jump or branch at bytecode index {0}")]
-    BadTarget(Bci),
+    BadTarget(Bci, i32),
     #[error("Code ends within the instruction at bytecode index {0}")]
     Truncated(Bci),
 }

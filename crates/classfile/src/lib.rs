@@ -1,7 +1,8 @@
 //! The `class` file format (JVMS chapter 4) and the instruction set (chapter 6).
 //!
 //! [`ClassFile::parse`] makes one pass over the bytes and keeps only offsets into them. Everything
-//! else is a view, decoded when asked for.
+//! else is a view, decoded when asked for. [`ClassFile::check_format`] makes the further checks
+//! that a class from an untrusted source must pass.
 //!
 //! # Invariants
 //!
@@ -23,11 +24,13 @@ mod descriptor;
 mod disassembly;
 mod error;
 mod flags;
+mod format;
 mod instruction;
 mod opcodes;
 mod operands;
 mod reader;
 mod utf8;
+pub mod version;
 
 pub use attributes::{
     Attribute, Attributes, BootstrapMethod, EnclosingMethod, InnerClass, MethodParameter, RecordComponent,
@@ -38,7 +41,8 @@ pub use constant_pool::{Constant, ConstantPool, DynamicRef, MemberRef, MethodHan
 pub use descriptor::{BasicType, FieldType, Kind, MethodDescriptor, Parameters};
 pub use error::{DecodeError, FormatError};
 pub use flags::AccessFlags;
+pub use format::Names;
 pub use instruction::{Bci, BinaryOp, Condition, Instruction, Instructions, InvokeKind, Switch};
 pub use opcodes::mnemonic;
-pub use reader::Indices;
+pub use reader::{Indices, Reader, Truncated};
 pub use utf8::{Utf8, Utf16Units, encode_modified_utf8};

@@ -105,7 +105,11 @@ impl<'a> Operands<'a> {
 
     #[inline]
     fn target(&self, target: Bci) -> Result<Bci> {
-        if (target as usize) < self.code.len() { Ok(target) } else { Err(DecodeError::BadTarget(self.bci)) }
+        if (target as usize) < self.code.len() {
+            Ok(target)
+        } else {
+            Err(DecodeError::BadTarget(self.bci, target as i32))
+        }
     }
 
     /// The instruction that `wide` modifies.

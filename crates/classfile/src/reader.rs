@@ -4,7 +4,7 @@ use crate::FormatError;
 
 /// The input ended early.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Truncated;
+pub struct Truncated;
 
 impl From<Truncated> for FormatError {
     fn from(_: Truncated) -> Self {
@@ -14,7 +14,7 @@ impl From<Truncated> for FormatError {
 
 /// The bytes not yet read.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Reader<'a>(pub &'a [u8]);
+pub struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
     #[inline]
@@ -62,13 +62,13 @@ impl<'a> Reader<'a> {
 
     /// A two-byte count followed by that many rows of `N` two-byte items.
     #[inline]
-    pub fn table<const N: usize>(&mut self) -> Result<Table<'a, N>, Truncated> {
+    pub(crate) fn table<const N: usize>(&mut self) -> Result<Table<'a, N>, Truncated> {
         let count = self.u16()?;
         self.rows(count.into())
     }
 
     #[inline]
-    pub fn rows<const N: usize>(&mut self, count: usize) -> Result<Table<'a, N>, Truncated> {
+    pub(crate) fn rows<const N: usize>(&mut self, count: usize) -> Result<Table<'a, N>, Truncated> {
         let (items, _) = self.take(count * N * 2)?.as_chunks();
         Ok(Table(items.as_chunks().0))
     }

@@ -17,6 +17,29 @@ impl<'a> Utf8<'a> {
         Utf16Units(self.0)
     }
 
+    /// Whether the bytes encode units at all, and each in its shortest form unless `allows_long_forms`.
+    pub(crate) fn is_well_formed(self, allows_long_forms: bool) -> bool {
+        if self.0.iter().fold(0, |bits, &byte| bits | byte | byte.wrapping_sub(1)) < 0x80 {
+            return true;
+        }
+        let mut rest = self.0;
+        loop {
+            rest = match rest {
+                [] => return true,
+                [1..0x80, rest @ ..] | [0xc0, 0x80, rest @ ..] | [0xc2..=0xdf, 0x80..=0xbf, rest @ ..] => rest,
+                [0xe0, 0xa0..=0xbf, 0x80..=0xbf, rest @ ..] | [0xe1..=0xef, 0x80..=0xbf, 0x80..=0xbf, rest @ ..] => {
+                    rest
+                }
+                [0xc0 | 0xc1, 0x80..=0xbf, rest @ ..] | [0xe0, 0x80..=0xbf, 0x80..=0xbf, rest @ ..]
+                    if allows_long_forms =>
+                {
+                    rest
+                }
+                _ => return false,
+            };
+        }
+    }
+
     /// The same bytes as a `str`, unless they hold a NUL or a surrogate.
     pub fn as_str(self) -> Option<&'a str> {
         str::from_utf8(self.0).ok()

@@ -51,8 +51,8 @@ fn switches_skip_their_padding() {
 #[test]
 fn malformed_instructions_are_errors() {
     assert_eq!(listing("nop sipush 1"), Err(DecodeError::Truncated(1)));
-    assert_eq!(listing("goto -1 -1"), Err(DecodeError::BadTarget(0)));
-    assert_eq!(listing("goto 0 3"), Err(DecodeError::BadTarget(0)));
+    assert_eq!(listing("goto -1 -1"), Err(DecodeError::BadTarget(0, -1)));
+    assert_eq!(listing("goto 0 3"), Err(DecodeError::BadTarget(0, 3)));
     assert_eq!(listing("tableswitch 0 0 0  0 0 0 0  128 0 0 0  127 -1 -1 -1"), Err(DecodeError::Truncated(0)));
     let unsorted = "lookupswitch 0 0 0  0 0 0 0  0 0 0 2  0 0 0 1  0 0 0 0  0 0 0 1  0 0 0 0";
     for source in ["wide wide iload 0 0", "wide nop", "newarray 3", "multianewarray 0 1 0", unsorted] {

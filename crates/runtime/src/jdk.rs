@@ -40,11 +40,6 @@ impl Jdk {
         self.version < 21
     }
 
-    /// Whether the error for a class file with the wrong name gives the name asked for first.
-    pub fn names_requested_class_first(&self) -> bool {
-        self.version >= 21
-    }
-
     /// Whether a `NoSuchFieldError` gives the class and type as well as the name.
     pub fn describes_missing_fields(&self) -> bool {
         self.version >= 21

@@ -66,10 +66,7 @@ fn define_through_lookup(
     let definition = unsafe { definition(lookup.loader(), name, bytes, length) };
     let class =
         cx.define_class(Definition { protection_domain, class_data, hidden, source: source.as_deref(), ..definition })?;
-    if initialize {
-        cx.initialize(class)?;
-    }
-    Ok(class)
+    if initialize { cx.initialize(class) } else { cx.link(class) }.map(|()| class)
 }
 
 #[native("jdk/internal/misc/Unsafe.defineClass0")]

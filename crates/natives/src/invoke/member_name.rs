@@ -174,6 +174,7 @@ fn resolve_or_throw(cx: &mut Cx, name: Handle<'_>, caller: Option<&'static Class
     };
     let class = Some(class.as_class()).filter(|class| !class.is_array()).unwrap_or(OBJECT.get());
     let member_name = member_name.to_modified_utf8();
+    cx.link(class)?;
     let (member_name, descriptor) = (Utf8(&member_name), Utf8(&descriptor));
 
     let invoke_kind = match kind {
@@ -185,6 +186,7 @@ fn resolve_or_throw(cx: &mut Cx, name: Handle<'_>, caller: Option<&'static Class
         _ => {
             let field = class.lookup_field(member_name, descriptor);
             let field = field.ok_or_else(|| cx.throw_no_such_field(class, member_name, descriptor))?;
+            caller.map_or(Ok(()), |caller| cx.constrain_field_access(caller, field))?;
             fill_with_field(cx, name, field, matches!(kind, ReferenceKind::PutField | ReferenceKind::PutStatic));
             return Ok(());
         }

@@ -187,6 +187,7 @@ pub fn new_executable<'s>(cx: &mut Cx<'s>, method: &'static Method) -> Result<Ha
 
 #[native("java/lang/Class.getDeclaredFields0", export = "JVM_GetClassDeclaredFields")]
 fn declared_fields<'s>(cx: &mut Cx<'s>, class: &'static Class, only_public: bool) -> Result<Handle<'s>, Thrown> {
+    cx.link(class)?;
     let is_listed = |field: &&Field| field.member().is_some() && (!only_public || field.flags().is_public());
     let (component, fields) = (FIELD.load(cx)?, Vec::from_iter(class.fields().iter().filter(is_listed)));
     cx.new_array_with(component, fields, |cx, field| new_field(cx, field).map(Some))
@@ -205,11 +206,13 @@ fn new_executables<'s>(
 
 #[native("java/lang/Class.getDeclaredMethods0", export = "JVM_GetClassDeclaredMethods")]
 fn declared_methods<'s>(cx: &mut Cx<'s>, class: &'static Class, only_public: bool) -> Result<Handle<'s>, Thrown> {
+    cx.link(class)?;
     new_executables(cx, &METHOD, class.methods().iter().filter(|method| !method.name().starts_with(b"<")), only_public)
 }
 
 #[native("java/lang/Class.getDeclaredConstructors0", export = "JVM_GetClassDeclaredConstructors")]
 fn declared_constructors<'s>(cx: &mut Cx<'s>, class: &'static Class, only_public: bool) -> Result<Handle<'s>, Thrown> {
+    cx.link(class)?;
     new_executables(cx, &CONSTRUCTOR, class.methods().iter().filter(|method| method.is_constructor()), only_public)
 }
 

@@ -2,18 +2,21 @@
 
 use std::borrow::Cow;
 
-use siphon_classfile::{AccessFlags, ClassFile, Utf8};
+use siphon_classfile::{AccessFlags, ClassFile, Names, Utf8, version};
 use siphon_method_area::{Class, Derivation, Loader, Method, Module, metaspace, package_of};
 use smallvec::SmallVec;
 
+use super::verification::{MAGIC_ACCESSOR, is_verified};
 use crate::exceptions::*;
 use crate::{Cx, Handle, Thrown, vm};
 
 const OLDEST_VERSION: u16 = 45;
-const FIRST_VERSION_WITH_MODULES: u16 = 53;
 /// From this version on, a minor version is either zero or the mark of preview features.
 const FIRST_VERSION_WITH_PREVIEWS: u16 = 56;
 const PREVIEW_MINOR_VERSION: u16 = 0xffff;
+
+/// What messages call a class that was defined without a name.
+const UNNAMED: Utf8 = Utf8(b"<Unknown>");
 
 type Supertypes = (Option<&'static Class>, SmallVec<[&'static Class; 4]>);
 
@@ -52,19 +55,21 @@ impl Cx<'_> {
     pub fn define_class(&mut self, definition: Definition<'_>) -> Result<&'static Class, Thrown> {
         let source = definition.source;
         let class = self.derive_class(definition)?;
-        if self.publish_class(class, source) != class {
-            let (loader, place, kind) =
-                (self.describe_loader(class.loader()), self.describe_place(class), class.kind_name());
-            let message =
-                format!("loader {loader} attempted duplicate {kind} definition for {class}. ({class} is in {place})");
+        if self.publish_class(class, source)? != class {
+            let (loader, place, kind) = (self.describe_loader(class.loader()), self.locate(class), class.kind_name());
+            let message = format!("loader {loader} attempted duplicate {kind} definition for {class}. ({place})");
             return Err(self.throw(&LINKAGE, message));
         }
         Ok(class)
     }
 
     /// Enters `class` in its loader unless that has one of this name, and returns the one that stands.
-    pub(super) fn publish_class(&self, class: &'static Class, source: Option<&str>) -> &'static Class {
-        let standing = if class.is_hidden() { class } else { class.loader().record(class) };
+    pub(super) fn publish_class(
+        &mut self,
+        class: &'static Class,
+        source: Option<&str>,
+    ) -> Result<&'static Class, Thrown> {
+        let standing = if class.is_hidden() { class } else { self.record_class(class.loader(), class)? };
         if standing == class {
             vm().method_area.record(class);
             if vm().options.verbose_class {
@@ -73,7 +78,7 @@ impl Cx<'_> {
                 println!("[{seconds:.3}s][info][class,load] {class} source: {}", source.unwrap_or(&image));
             }
         }
-        standing
+        Ok(standing)
     }
 
     pub(super) fn derive_class(&mut self, definition: Definition<'_>) -> Result<&'static Class, Thrown> {
@@ -81,15 +86,13 @@ impl Cx<'_> {
         if metaspace::is_exhausted() {
             return Err(self.throw_out_of_memory("Metaspace"));
         }
-        let bytes = match bytes {
-            Cow::Borrowed(mapped) => mapped,
-            Cow::Owned(bytes) => {
-                // Parsing twice costs little, and keeps a stream of malformed files from filling metaspace.
-                self.parse_class(&bytes, name, hidden.is_some())?;
-                metaspace::store_all(bytes)
-            }
+        let checked = self.parse_class(&bytes, name)?;
+        self.check_class(&checked, loader, name, hidden.is_some())?;
+        // Only now are the bytes kept, so that a stream of malformed files cannot fill metaspace.
+        let file = match bytes {
+            Cow::Borrowed(mapped) => checked.moved_to(mapped),
+            Cow::Owned(ref bytes) => checked.moved_to(metaspace::store_all(bytes.iter().copied())),
         };
-        let file = self.parse_class(bytes, name, hidden.is_some())?;
         if !loader.is_trusted() && file.name().starts_with(b"java/") {
             let package = package_of(file.name()).to_string().replace('/', ".");
             return Err(self.throw(&SECURITY, format_args!("Prohibited package name: {package}")));
@@ -121,34 +124,45 @@ impl Cx<'_> {
         Ok(class)
     }
 
-    fn parse_class<'b>(
+    fn parse_class<'b>(&mut self, bytes: &'b [u8], name: Option<Utf8<'_>>) -> Result<ClassFile<'b>, Thrown> {
+        let label = name.unwrap_or(UNNAMED);
+        if let Ok((major, minor)) = ClassFile::version_of(bytes) {
+            self.check_version(label, major, minor)?;
+        }
+        ClassFile::parse(bytes).map_err(|error| self.throw(&CLASS_FORMAT, error.message(label)))
+    }
+
+    fn check_class(
         &mut self,
-        bytes: &'b [u8],
+        file: &ClassFile<'_>,
+        loader: &Loader,
         name: Option<Utf8<'_>>,
         hidden: bool,
-    ) -> Result<ClassFile<'b>, Thrown> {
-        let label = name.unwrap_or("<Unknown>".into());
-        let file = ClassFile::parse(bytes).map_err(|error| self.throw(&CLASS_FORMAT, error.message(label)))?;
-        self.check_version(&file)?;
-        if name.is_some_and(|name| name != file.name()) && !hidden {
-            let (asked, found) = (label, file.name());
-            let (first, second) = if vm().jdk.names_requested_class_first() { (asked, found) } else { (found, asked) };
-            return Err(self.throw(&NO_CLASS_DEF_FOUND, format_args!("{first} (wrong name: {second})")));
-        }
-        if file.flags.contains(AccessFlags::MODULE) && file.major_version >= FIRST_VERSION_WITH_MODULES {
-            let message = format!("{} is not a class because access_flag ACC_MODULE is set", file.name());
+    ) -> Result<(), Thrown> {
+        let label = name.unwrap_or(UNNAMED);
+        let nested = is_verified(loader).then(|| file.inner_classes()).into_iter().flatten();
+        let flags = nested.fold(file.flags, |flags, nested| flags | nested.flags);
+        if flags.contains(AccessFlags::MODULE) && file.major_version >= version::JAVA_9 {
+            let message = format!("{label} is not a class because access_flag ACC_MODULE is set");
             return Err(self.throw(&NO_CLASS_DEF_FOUND, message));
+        }
+        if is_verified(loader) {
+            let is_lenient = self.is_built_in(loader) && !vm().options.verify_all;
+            let names = if is_lenient { Names::Unchecked } else { Names::Checked };
+            file.check_format(label, names).map_err(|message| self.throw(&CLASS_FORMAT, message))?;
+        }
+        if name.is_some_and(|name| name != file.name()) && !hidden {
+            return Err(self.throw(&NO_CLASS_DEF_FOUND, format_args!("{label} (wrong name: {})", file.name())));
         }
         if file.super_name().is_none() && file.name() != "java/lang/Object" {
             return Err(
                 self.throw(&CLASS_FORMAT, format_args!("Invalid superclass index 0 in class file {}", file.name()))
             );
         }
-        Ok(file)
+        Ok(())
     }
 
-    fn check_version(&mut self, file: &ClassFile<'_>) -> Result<(), Thrown> {
-        let (name, major, minor) = (file.name(), file.major_version, file.minor_version);
+    fn check_version(&mut self, name: Utf8<'_>, major: u16, minor: u16) -> Result<(), Thrown> {
         let newest = vm().jdk.class_file_version();
         let version = format_args!("(class file version {major}.{minor})");
         let message = match minor {
@@ -207,9 +221,24 @@ impl Cx<'_> {
         } else if let Some(method) = overridden_final_method(class) {
             format!("class {class} overrides final method {method}")
         } else {
+            self.check_reflection_superclass(class, superclass)?;
             return self.check_supertypes_accessible(class);
         };
         Err(self.throw(&INCOMPATIBLE_CLASS_CHANGE, message))
+    }
+
+    /// Reflection's accessors escape verification and access control, so only its own loaders may define them.
+    fn check_reflection_superclass(&mut self, class: &Class, superclass: &Class) -> Result<(), Thrown> {
+        let loader = self.loader_object(class.loader()).map(|loader| loader.class());
+        let is_reflection =
+            |it: &Class| it.loader().is_boot() && it.name() == "jdk/internal/reflect/DelegatingClassLoader";
+        if !MAGIC_ACCESSOR.is_supertype_of(superclass) || loader.is_none_or(is_reflection) {
+            return Ok(());
+        }
+        let loader = self.describe_loader(class.loader());
+        let message =
+            format!("class {class} loaded by {loader} cannot access jdk/internal/reflect superclass {superclass}");
+        Err(self.throw(&ILLEGAL_ACCESS, message))
     }
 }
 

@@ -29,6 +29,7 @@ impl Cx<'_> {
     }
 
     fn initialize_slowly(&mut self, class: &'static Class) -> Result<(), Thrown> {
+        self.link(class)?;
         match self.claim(class) {
             Claim::Usable => return Ok(()),
             Claim::Erroneous => {

@@ -111,7 +111,7 @@ impl Cx<'_> {
         let definition =
             Definition { name: Some(name), module: Some(module), ..Definition::new(loader, Cow::Borrowed(bytes)) };
         // Threads may race to load a boot class. The first to finish wins.
-        self.derive_class(definition).map(|class| Some(self.publish_class(class, None)))
+        self.derive_class(definition).and_then(|class| self.publish_class(class, None)).map(Some)
     }
 
     fn ask_loader(&mut self, loader: &'static Loader, name: Utf8<'_>) -> Result<Option<&'static Class>, Thrown> {
@@ -123,9 +123,8 @@ impl Cx<'_> {
             None => {
                 let mirror = cx.call(&LOAD_CLASS, &[object.into(), binary_name.into()])?.reference();
                 let class = mirror.map(|mirror| cx.get(mirror).as_class());
-                Ok(class
-                    .filter(|class| class.name() == name && class.file().is_some())
-                    .map(|class| loader.record(class)))
+                let class = class.filter(|class| class.name() == name && class.file().is_some());
+                class.map(|class| cx.record_class(loader, class)).transpose()
             }
         };
         let is_parallel_capable = self.get(object).reference(&PARALLEL_LOCK_MAP).is_some();

@@ -1,11 +1,13 @@
-//! Creating classes (JVMS 5.3) and initialising them (JVMS 5.5).
+//! Creating classes (JVMS 5.3), linking them (JVMS 5.4) and initialising them (JVMS 5.5).
 
+mod constraints;
 mod defining;
 pub(crate) mod image;
 mod initialization;
 mod loading;
 mod mirror;
 mod modules;
+pub(crate) mod verification;
 
 pub use defining::{Definition, Hidden};
 pub use image::ImageError;

@@ -3,11 +3,9 @@
 use siphon_classfile::{AccessFlags, ClassFile};
 use siphon_method_area::{Class, Field, Method};
 
+use crate::classes::verification::MAGIC_ACCESSOR;
 use crate::exceptions::{ILLEGAL_ACCESS, LINKAGE};
-use crate::{Cx, KnownClass, Thrown};
-
-/// The superclass of the accessors that older libraries generate for reflection, which may touch anything.
-static MAGIC_ACCESSOR: KnownClass = KnownClass::new("jdk/internal/reflect/MagicAccessorImpl");
+use crate::{Cx, Thrown};
 
 /// The boot loader's classes are taken on trust, as they are by verification.
 fn is_exempt(accessor: &Class) -> bool {

@@ -118,6 +118,7 @@ impl<'s> Cx<'s> {
             let field =
                 named.lookup_field(name, descriptor).ok_or_else(|| cx.throw_no_such_field(named, name, descriptor))?;
             cx.check_field_access(class, named, field)?;
+            cx.constrain_field_access(class, field)?;
             Ok(Resolved::Field(field))
         })?;
         let Resolved::Field(field) = outcome else { return Err(self.throw_wrong_entry(class, index)) };
@@ -181,7 +182,10 @@ impl<'s> Cx<'s> {
     ) -> Result<&'static Method, Thrown> {
         let method =
             named.lookup_method(name, descriptor).ok_or_else(|| self.throw_no_such_method(named, name, descriptor))?;
-        accessor.map_or(Ok(()), |accessor| self.check_method_access(accessor, named, method))?;
+        if let Some(accessor) = accessor {
+            self.check_method_access(accessor, named, method)?;
+            self.constrain_call(accessor, named, method)?;
+        }
         Ok(method)
     }
 

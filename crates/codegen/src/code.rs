@@ -151,6 +151,13 @@ pub struct Tables {
 }
 
 impl Tables {
+    pub fn shrink_to_fit(&mut self) {
+        self.safepoints.shrink_to_fit();
+        self.references.shrink_to_fit();
+        self.frames.shrink_to_fit();
+        self.locations.shrink_to_fit();
+    }
+
     pub fn safepoint(&self, offset: u32) -> Option<&Safepoint> {
         self.safepoints.binary_search_by_key(&offset, |point| point.offset).ok().map(|index| &self.safepoints[index])
     }

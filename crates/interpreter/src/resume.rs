@@ -31,6 +31,8 @@ pub struct FrameImage {
 pub enum Resume {
     /// It runs the instruction at its `bci`.
     Execute,
+    /// It starts, and a synchronized method has yet to take its lock.
+    Enter,
     /// The call at its `bci` has returned this.
     Return(u64),
     /// The instruction at its `bci` throws the pending exception.
@@ -97,6 +99,7 @@ steps! {
         r = unsafe { Registers::restore(r.thread, r.fp) };
         match how {
             Resume::Execute => r,
+            Resume::Enter => r.at(r.method().interpreter.code.load(Relaxed)),
             Resume::Return(bits) => take_result(r, bits),
             Resume::Throw => r.go::<Throw>(),
         }

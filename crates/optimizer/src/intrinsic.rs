@@ -6,7 +6,7 @@ use siphon_classfile::BasicType;
 use crate::{Atomic, Binary, Unary};
 
 /// The ordering that an `Unsafe` access asks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Ordering {
     Plain,
     /// Acquire, release or opaque.
@@ -14,7 +14,7 @@ pub enum Ordering {
     Volatile,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Intrinsic {
     Unary(Unary),
     Binary(Binary),

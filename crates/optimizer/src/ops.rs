@@ -283,7 +283,7 @@ pub enum Leaf {
     Mismatch,
     /// `(array, index, length)`: how many lead the first negative one.
     CountPositives,
-    /// A shallow copy from the allocation buffer, or null if that cannot be had without the runtime.
+    /// `(object, thread)`: a shallow copy from the allocation buffer, or null if that cannot be had without the runtime.
     TryClone,
     NanoTime,
     /// Zero now and then.

@@ -35,14 +35,14 @@ pub struct Site {
     pub bci: Bci,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Constant {
     /// The bits of a primitive, or null.
     Bits(Type, i64),
     Object(ObjectId),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ClassInfo {
     pub is_interface: bool,
     /// No other class is, or will ever be, a subtype of this one.
@@ -59,7 +59,7 @@ pub struct ClassInfo {
     pub element: Option<BasicType>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Dispatch {
     /// No method can override this one.
     Direct,
@@ -68,14 +68,14 @@ pub enum Dispatch {
     Interface(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Inlining {
     Never,
     IfWorthwhile,
     Always,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct MethodInfo {
     pub class: ClassId,
     pub is_static: bool,
@@ -92,13 +92,13 @@ pub struct MethodInfo {
     pub result: BasicType,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FieldLocation {
     Instance(u32),
     Static(VariableId),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FieldInfo {
     pub class: ClassId,
     pub location: FieldLocation,
@@ -112,7 +112,7 @@ pub struct FieldInfo {
 }
 
 /// What an invoke instruction is linked to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Linkage {
     pub method: MethodId,
     /// Whether the receiver's class selects the method.
@@ -124,7 +124,7 @@ pub struct Linkage {
 }
 
 /// A field that the compiler reads without any bytecode naming it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum KnownField {
     /// The class address in a `Class` object.
     MirrorClass,
@@ -144,7 +144,7 @@ macro_rules! questions {
         }
 
         /// A question and its answer.
-        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum Fact {
             $($fact(($($ty,)*), $answer),)*
         }
@@ -158,10 +158,12 @@ macro_rules! questions {
             }
         }
 
-        impl<O: Oracle + Witness> Oracle for Recorder<O> {
+        impl<W: Witness> Oracle for W {
             $(fn $name(&mut self, $($arg: $ty),*) -> $answer {
-                let answer = self.0.$name($($arg),*);
-                self.0.record(|| Fact::$fact(($($arg,)*), answer));
+                let answer = self.oracle().$name($($arg),*);
+                if answer.binds() {
+                    self.record(|| Fact::$fact(($($arg,)*), answer));
+                }
                 answer
             })*
         }
@@ -172,7 +174,8 @@ questions! {
     Class: fn class(class: ClassId) -> ClassInfo;
     Method: fn method(method: MethodId) -> MethodInfo;
     IsSubtype: fn is_subtype(class: ClassId, of: ClassId) -> bool;
-    IsInitialized: fn is_initialized(class: ClassId) -> bool;
+    /// `Some` once the class is initialised.
+    Initialized: fn initialized(class: ClassId) -> Option<()>;
     Component: fn component(array: ClassId) -> Option<ClassId>;
     ArrayClass: fn array_class(component: ClassId) -> Option<ClassId>;
     /// The class that an instruction allocates or tests for. This and the next three give `None` until the
@@ -201,16 +204,32 @@ questions! {
     /// The entry point of a method handle's form, or the method that a `MemberName` names.
     Target: fn target(object: ObjectId) -> Option<MethodId>;
     Offset: fn offset(field: KnownField) -> Option<u32>;
-    BooleanArray: fn boolean_array() -> ClassId;
+    BooleanArray: fn boolean_array() -> Option<ClassId>;
 }
 
-/// Keeps the answers that an oracle gave.
+/// An oracle that passes each question on to another, and keeps the answers.
 pub trait Witness {
+    fn oracle(&mut self) -> &mut impl Oracle;
     fn record(&mut self, fact: impl FnOnce() -> Fact);
 }
 
-/// An oracle that tells its [`Witness`] half every answer.
-pub struct Recorder<O>(pub O);
+trait Answer {
+    /// Whether code can depend on the answer. Code that was refused one is right whatever the truth.
+    fn binds(&self) -> bool {
+        true
+    }
+}
+
+impl Answer for bool {}
+impl Answer for ClassId {}
+impl Answer for ClassInfo {}
+impl Answer for MethodInfo {}
+
+impl<T> Answer for Option<T> {
+    fn binds(&self) -> bool {
+        self.is_some()
+    }
+}
 
 /// The classes seen at a call, a cast or an array store.
 #[derive(Clone, Debug, Default)]

@@ -58,6 +58,9 @@ pub fn boot(settings: Settings) -> Result<&'static Thread, BootError> {
         bind_native: siphon_jni::bind_native,
     };
     Vm::create(settings.runtime.clone(), installation.jdk.clone(), hooks)?;
+    if !settings.runtime.interpret_only {
+        siphon_jit::install();
+    }
     SETTINGS.get_or_init(|| settings);
     report::install_crash_handlers();
     let host = Host {

@@ -11,16 +11,13 @@ static AT_MAIN: OnceLock<Vec<(&str, u64)>> = OnceLock::new();
 
 fn read() -> Vec<(&'static str, u64)> {
     let counters = &vm().counters;
-    vec![
+    let mut counts = vec![
         ("young_collections", counters.young_collections.load(Relaxed)),
         ("full_collections", counters.full_collections.load(Relaxed)),
         ("stress_collections", counters.stress_collections.load(Relaxed)),
-        ("compilations", 0),
-        ("osr_compilations", 0),
-        ("deoptimizations", 0),
-        ("stress_deoptimizations", 0),
-        ("archived_methods_installed", 0),
-    ]
+    ];
+    counts.extend(siphon_jit::counters());
+    counts
 }
 
 /// Leaves what has happened so far out of the counts.

@@ -16,6 +16,7 @@ fn finish(cx: &mut Cx) {
     static FINISHED: Once = Once::new();
     cx.blocked(|| {
         FINISHED.call_once(|| {
+            siphon_jit::before_exit();
             if let Some(path) = &settings().counters_file {
                 counters::write(path);
             }

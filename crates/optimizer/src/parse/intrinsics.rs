@@ -172,7 +172,8 @@ impl<P: Program> Parser<'_, P> {
     }
 
     fn clone_object(&mut self, object: Value, method: MethodId) -> Step {
-        let copy = self.append(Op::Leaf(Leaf::TryClone), Type::Ref, &[object]);
+        let args = [object, self.thread()];
+        let copy = self.append(Op::Leaf(Leaf::TryClone), Type::Ref, &args);
         let failed = self.is_zero(copy);
         self.when(failed, SLOW, |parser| parser.call_directly(method, BasicType::Reference, &[object]))?;
         self.produce(copy)

@@ -19,7 +19,7 @@ impl<P: Program> Parser<'_, P> {
 
     /// Expects `class` to be initialised, or this thread to be initialising it (JVMS 5.5).
     pub(super) fn initialize(&mut self, class: ClassId) -> Step {
-        if self.frame.info.is_static && self.frame.info.class == class || self.program.is_initialized(class) {
+        if self.frame.info.is_static && self.frame.info.class == class || self.program.initialized(class).is_some() {
             return Some(());
         }
         let Some(offset) = self.program.offset(KnownField::ClassInitializer) else { return self.unexpected() };
@@ -125,7 +125,8 @@ impl<P: Program> Parser<'_, P> {
         if element == BasicType::Reference {
             self.store_check(array, value)?;
         } else if element == BasicType::Byte && !matches!(self.range(value), (0.., ..=1)) {
-            let (booleans, one, all) = (self.program.boolean_array(), self.int(1), self.int(-1));
+            let booleans = self.linked(|program, _| program.boolean_array())?;
+            let (one, all) = (self.int(1), self.int(-1));
             let is_boolean = self.has_class(array, booleans);
             let mask = self.select(is_boolean, one, all);
             value = self.java(BinaryOp::And, value, mask);

@@ -1,0 +1,98 @@
+//! The x86-64 stubs between compiled code and Rust.
+//!
+//! Each makes a frame, sets the thread's anchor to it, and calls an [entry](crate::entries) with the first two
+//! argument registers as they were and the thread third.
+
+use std::arch::naked_asm;
+use std::mem::offset_of;
+
+use siphon_codegen::CALL_BYTES;
+use siphon_layout::thread::ThreadHeader;
+
+use crate::entries;
+
+const ANCHOR: usize = offset_of!(ThreadHeader, anchor);
+
+/// Stubs that preserve every register and leave the entry's result in the thread.
+macro_rules! preserving {
+    ($($name:ident)*) => {$(
+        #[unsafe(naked)]
+        pub unsafe extern "C" fn $name() {
+            naked_asm!(
+                "push rbp",
+                "mov rbp, rsp",
+                "mov [r15 + {anchor}], rbp",
+                ".irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11", r"push \register", ".endr",
+                "sub rsp, 16 * 16 + 8",
+                ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15", r"movaps [rsp + 16 * \n], xmm\n", ".endr",
+                "mov rdx, r15",
+                "call {entry}",
+                "mov [r15 + {result}], rax",
+                ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15", r"movaps xmm\n, [rsp + 16 * \n]", ".endr",
+                "add rsp, 16 * 16 + 8",
+                ".irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax", r"pop \register", ".endr",
+                "pop rbp",
+                "ret",
+                anchor = const ANCHOR,
+                result = const offset_of!(ThreadHeader, result),
+                entry = sym entries::$name,
+            )
+        }
+    )*};
+}
+
+preserving!(poll new new_array lock unlock is_subclass);
+
+/// Stubs that return the entry's result, or unwind if it left an exception pending.
+macro_rules! throwing {
+    ($($name:ident)*) => {$(
+        #[unsafe(naked)]
+        pub unsafe extern "C" fn $name() {
+            naked_asm!(
+                "push rbp",
+                "mov rbp, rsp",
+                "mov [r15 + {anchor}], rbp",
+                "mov rdx, r15",
+                "call {entry}",
+                "cmp qword ptr [r15 + {exception}], 0",
+                "jne 2f",
+                "pop rbp",
+                "ret",
+                "2: call {unwinder}",
+                "jmp rax",
+                anchor = const ANCHOR,
+                exception = const offset_of!(ThreadHeader, exception),
+                entry = sym entries::$name,
+                unwinder = sym unwinder,
+            )
+        }
+    )*};
+}
+
+throwing! {
+    trap deoptimize_returning deoptimize_throwing
+    throw throw_null_pointer throw_division_by_zero throw_index_out_of_bounds throw_class_cast throw_array_store
+    new_registered new_multi_array
+}
+
+extern "C" fn unwinder() -> usize {
+    siphon_interpreter::unwind_address()
+}
+
+/// Called from just after a call in discarded code. Makes it look as if that call were still in progress.
+#[unsafe(naked)]
+pub unsafe extern "C" fn returned_to_discarded_code() {
+    naked_asm!(
+        "sub qword ptr [rsp], {call_bytes}",
+        "mov rdi, rax",
+        "jmp {stub}",
+        call_bytes = const CALL_BYTES,
+        stub = sym deoptimize_returning,
+    )
+}
+
+/// Code that jumps to `target`, however far away, and changes no register.
+pub fn trampoline(target: usize) -> Vec<u8> {
+    // jmp [rip]
+    [&[0xff, 0x25, 0, 0, 0, 0][..], &target.to_le_bytes()].concat()
+}

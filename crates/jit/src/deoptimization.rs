@@ -1,0 +1,119 @@
+//! Replaces a compiled frame with the interpreted frames that it stands for.
+
+use siphon_codegen::{self as codegen, Location};
+use siphon_interpreter::{FrameImage, Resume};
+use siphon_optimizer::{Reason, Storage, Type};
+use siphon_runtime::objects::store_reference;
+use siphon_runtime::stack::Frame;
+use siphon_runtime::{Cx, Handle, Raw, Thrown};
+
+use crate::entries::{Caller, Passed};
+use crate::frames::Stopped;
+use crate::{Counter, policy};
+
+#[derive(Clone, Copy)]
+pub enum Cause {
+    /// A guard failed, or an exception arrived for a handler that was left out.
+    Trap,
+    /// A call has returned to discarded code.
+    Discarded,
+    /// A slow path has left the instruction to the interpreter.
+    Declined,
+    /// A virtual thread must wait for this lock, which only the interpreter lets it do off its carrier.
+    Contended(Passed),
+}
+
+/// Deoptimises the frame that called the current stub.
+pub fn deoptimize(caller: Caller, cause: Cause, how: Resume) -> ! {
+    let (fp, frames, how) = caller.enter(|cx| {
+        let Some(Frame::Compiled(frame)) = cx.frames().next() else { unreachable!("compiled code calls the stubs") };
+        let (frames, how) = rebuild(cx, Stopped::at(frame), cause, how);
+        (frame.fp, frames, how)
+    });
+    // SAFETY: the tables describe a true state, and the Rust frames down to the stub own nothing.
+    unsafe { siphon_interpreter::resume(caller.thread(), fp, frames, how) }
+}
+
+fn rebuild(cx: &mut Cx<'_>, stopped: Stopped, cause: Cause, how: Resume) -> (Vec<FrameImage>, Resume) {
+    // Whatever reference is in flight must survive the allocations below.
+    let (mut how, in_flight) = match (cause, how, stopped.safepoint.resume) {
+        (Cause::Contended(object), ..) => (how, object.nullable()),
+        // SAFETY: the call has just returned this reference.
+        (_, Resume::Return(bits), codegen::Resume::Return(Type::Ref)) => {
+            (how, unsafe { Raw::from_address(bits as usize) })
+        }
+        (_, Resume::Return(_), codegen::Resume::Execute) => (Resume::Execute, None),
+        _ => (how, None),
+    };
+    let in_flight = cx.root_nullable(in_flight);
+    let reason = if let codegen::Resume::Trap(reason) = stopped.safepoint.resume { reason } else { Reason::Unexpected };
+    (if reason == Reason::Stress { Counter::StressDeoptimizations } else { Counter::Deoptimizations }).add();
+    if let Cause::Trap = cause {
+        policy::trapped(cx, stopped, reason);
+    }
+
+    // If the objects cannot be had, the innermost frame throws the error, with nulls in their place.
+    let objects = allocate_objects(cx, stopped).inspect_err(|_| how = Resume::Throw).unwrap_or_default();
+    let read = |&location: &Location| match location {
+        Location::Virtual(index) => Raw::address_of(cx.get_nullable(objects.get(usize::from(index)).copied())) as u64,
+        _ => stopped.read(location).map_or(0, |(_, bits)| bits),
+    };
+    let tables = &stopped.compiled.tables;
+    for (entry, &object) in stopped.safepoint.objects.of(&tables.objects).iter().zip(&objects) {
+        for (offset, storage, location) in &entry.fields {
+            let (field, bits) = (cx.get(object).address() + *offset as usize, read(location));
+            // SAFETY: the object has a field of this storage there, and no other thread can see it.
+            unsafe {
+                match storage {
+                    Storage::Ref => store_reference(field, bits as usize),
+                    _ => (field as *mut u8).copy_from(bits.to_le_bytes().as_ptr(), 1 << storage.shift()),
+                }
+            }
+        }
+    }
+
+    let image = |(method, entry): (_, &codegen::FrameEntry)| {
+        let (locals, stack) = entry.slots.of(&tables.locations).split_at(entry.locals.into());
+        FrameImage {
+            method,
+            bci: entry.bci.into(),
+            locals: locals.iter().map(read).collect(),
+            stack: stack.iter().map(read).collect(),
+        }
+    };
+    let mut frames: Vec<_> = stopped.activations().map(image).collect();
+    if let Some(object) = in_flight {
+        how = deliver(&mut frames[0], cause, how, cx.get(object).address() as u64);
+    }
+    frames.reverse();
+    (frames, how)
+}
+
+/// Gives the innermost frame the reference that was in flight.
+fn deliver(frame: &mut FrameImage, cause: Cause, how: Resume, object: u64) -> Resume {
+    match (cause, how) {
+        (_, Resume::Return(_)) => Resume::Return(object),
+        // The state of a lock is the one just after it.
+        (Cause::Contended(_), Resume::Execute) if frame.bci == 0 => {
+            if !frame.method.is_static() {
+                frame.locals[0] = object;
+            }
+            Resume::Enter
+        }
+        (Cause::Contended(_), Resume::Execute) => {
+            frame.bci -= 1;
+            frame.stack.push(object);
+            how
+        }
+        _ => how,
+    }
+}
+
+/// Makes the objects that escape analysis removed, with their fields still zero.
+fn allocate_objects<'s>(cx: &mut Cx<'s>, stopped: Stopped) -> Result<Vec<Handle<'s>>, Thrown> {
+    let allocate = |entry: &codegen::ObjectEntry| match (stopped.compiled.names.class(entry.class), entry.length) {
+        (class, Some(length)) => cx.new_array(class, length as i32),
+        (class, None) => cx.allocate_instance(class),
+    };
+    stopped.safepoint.objects.of(&stopped.compiled.tables.objects).iter().map(allocate).collect()
+}

@@ -1,0 +1,169 @@
+//! The Rust side of the [stubs](crate::arch). A class arrives as its address, and a reference as its object's.
+
+use siphon_codegen::Stub;
+use siphon_interpreter::Resume;
+use siphon_method_area::Class;
+use siphon_optimizer::Service;
+use siphon_runtime::exceptions::{ARITHMETIC, ARRAY_STORE};
+use siphon_runtime::{Cx, Handle, Raw, Thread, Thrown};
+
+use crate::deoptimization::{Cause, deoptimize};
+use crate::{arch, leaves};
+
+pub fn address_of(stub: Stub) -> usize {
+    let stub: unsafe extern "C" fn() = match stub {
+        Stub::Interpret => return siphon_interpreter::adapter_address(),
+        Stub::Leaf(leaf) => return leaves::address_of(leaf),
+        Stub::Deoptimize => arch::trap,
+        Stub::Poll => arch::poll,
+        Stub::New => arch::new,
+        Stub::NewArray => arch::new_array,
+        Stub::Lock => arch::lock,
+        Stub::Unlock => arch::unlock,
+        Stub::IsSubclass => arch::is_subclass,
+        Stub::Service(Service::Throw) => arch::throw,
+        Stub::Service(Service::ThrowNullPointer) => arch::throw_null_pointer,
+        Stub::Service(Service::ThrowDivisionByZero) => arch::throw_division_by_zero,
+        Stub::Service(Service::ThrowIndexOutOfBounds) => arch::throw_index_out_of_bounds,
+        Stub::Service(Service::ThrowClassCast) => arch::throw_class_cast,
+        Stub::Service(Service::ThrowArrayStore) => arch::throw_array_store,
+        Stub::Service(Service::New) => arch::new_registered,
+        Stub::Service(Service::NewMultiArray) => arch::new_multi_array,
+    };
+    stub as usize
+}
+
+/// The current thread, as a stub passes it: running, with its anchor at the stub.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Caller(&'static Thread);
+
+impl Caller {
+    pub fn thread(self) -> &'static Thread {
+        self.0
+    }
+
+    pub fn enter<R>(self, body: impl FnOnce(&mut Cx<'_>) -> R) -> R {
+        // SAFETY: only a stub makes a `Caller`, and any outer `Cx` is borrowed by its call of Java code.
+        unsafe { Cx::new(self.0) }.scope(body)
+    }
+
+    /// The address of what `make` allocates, or zero with an exception pending.
+    fn allocate(self, make: impl for<'s> FnOnce(&mut Cx<'s>) -> Result<Handle<'s>, Thrown>) -> usize {
+        self.enter(|cx| make(cx).map_or(0, |object| cx.get(object).address()))
+    }
+
+    /// The frame's state may lie before the allocation, so it is for the interpreter to get there and throw.
+    fn or_interpret(self, object: usize) -> usize {
+        if object == 0 {
+            self.0.header().exception.set(0);
+            deoptimize(self, Cause::Declined, Resume::Execute)
+        }
+        object
+    }
+}
+
+/// A class that compiled code names.
+type Named = &'static Class;
+
+/// A reference that compiled code passes, good until the next safepoint.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Passed(usize);
+
+impl Passed {
+    pub fn nullable<'a>(self) -> Option<Raw<'a>> {
+        // SAFETY: only compiled code makes a `Passed`, and no user keeps the result across a safepoint.
+        unsafe { Raw::from_address(self.0) }
+    }
+
+    pub fn get<'a>(self) -> Raw<'a> {
+        self.nullable().expect("compiled code has checked for null")
+    }
+}
+
+pub extern "C" fn poll(_: usize, _: usize, caller: Caller) {
+    caller.enter(|cx| cx.poll());
+}
+
+pub extern "C" fn new(class: Named, _: usize, caller: Caller) -> usize {
+    caller.or_interpret(caller.allocate(|cx| {
+        let object = cx.allocate_instance(class)?;
+        // Its first stores skip the barrier, and only the allocation buffer is sure to be young.
+        let (start, bytes) = (cx.get(object).address(), cx.get(object).size());
+        if start + bytes != cx.thread().header().allocation_top.get() {
+            siphon_heap::barrier::mark_cards(start..start + bytes);
+        }
+        Ok(object)
+    }))
+}
+
+pub extern "C" fn new_array(class: Named, length: i32, caller: Caller) -> usize {
+    caller.or_interpret(if length < 0 { 0 } else { caller.allocate(|cx| cx.new_array(class, length)) })
+}
+
+pub extern "C" fn new_registered(class: Named, _: usize, caller: Caller) -> usize {
+    caller.allocate(|cx| cx.new_instance(class))
+}
+
+pub extern "C" fn new_multi_array(class: Named, dimensions: u32, caller: Caller) -> usize {
+    let slots = &caller.0.header().arguments[..dimensions as usize];
+    caller.allocate(|cx| cx.new_multi_array(class, &slots.iter().map(|slot| slot.get() as i32).collect::<Vec<_>>()))
+}
+
+pub extern "C" fn lock(object: Passed, _: usize, caller: Caller) {
+    let must_unmount = caller.enter(|cx| {
+        if cx.may_block_unmounted() {
+            return !cx.try_monitor_enter(object.get());
+        }
+        cx.monitor_enter(cx.root(object.get()));
+        false
+    });
+    if must_unmount {
+        deoptimize(caller, Cause::Contended(object), Resume::Execute)
+    }
+}
+
+pub extern "C" fn unlock(_: usize, _: usize, caller: Caller) {
+    caller.enter(|cx| cx.monitor_exit_newest());
+}
+
+pub extern "C" fn is_subclass(class: Named, of: Named) -> usize {
+    class.is_subtype_of(of).into()
+}
+
+pub extern "C" fn trap(_: usize, _: usize, caller: Caller) {
+    deoptimize(caller, Cause::Trap, Resume::Execute)
+}
+
+pub extern "C" fn deoptimize_returning(result: u64, _: usize, caller: Caller) {
+    deoptimize(caller, Cause::Discarded, Resume::Return(result))
+}
+
+pub extern "C" fn deoptimize_throwing(_: usize, _: usize, caller: Caller) {
+    deoptimize(caller, Cause::Trap, Resume::Throw)
+}
+
+pub extern "C" fn throw(exception: Passed, _: usize, caller: Caller) {
+    _ = caller.enter(|cx| cx.throw_object(cx.root(exception.get())));
+}
+
+pub extern "C" fn throw_null_pointer(_: usize, _: usize, caller: Caller) {
+    _ = caller.enter(|cx| cx.throw_null_pointer());
+}
+
+pub extern "C" fn throw_division_by_zero(_: usize, _: usize, caller: Caller) {
+    _ = caller.enter(|cx| cx.throw(&ARITHMETIC, "/ by zero"));
+}
+
+pub extern "C" fn throw_index_out_of_bounds(index: i32, length: u32, caller: Caller) {
+    _ = caller.enter(|cx| cx.throw_index_out_of_bounds(index, length as usize));
+}
+
+pub extern "C" fn throw_class_cast(object: Passed, class: Named, caller: Caller) {
+    _ = caller.enter(|cx| cx.throw_class_cast(object.get().class(), class));
+}
+
+pub extern "C" fn throw_array_store(object: Passed, _: usize, caller: Caller) {
+    _ = caller.enter(|cx| cx.throw(&ARRAY_STORE, object.get().class()));
+}

@@ -1,0 +1,99 @@
+//! Reads a compiled frame through its tables.
+
+use siphon_codegen::{FrameEntry, Location, Safepoint};
+use siphon_method_area::{Class, Method, Resolved};
+use siphon_optimizer::Type;
+use siphon_runtime::Cx;
+use siphon_runtime::stack::{CompiledFrame, FrameValues, Resumption, Slot};
+use siphon_verifier::SlotType;
+
+use crate::arch;
+use crate::code_space::CODE_SPACE;
+use crate::compiled::Compiled;
+
+/// A compiled frame in a call.
+#[derive(Clone, Copy)]
+pub struct Stopped {
+    pub frame: CompiledFrame,
+    pub compiled: &'static Compiled,
+    pub safepoint: &'static Safepoint,
+}
+
+impl Stopped {
+    pub fn at(frame: CompiledFrame) -> Stopped {
+        let compiled = CODE_SPACE.find(frame.pc);
+        let safepoint = compiled.tables.safepoint((frame.pc - compiled.range.start) as u32);
+        Stopped { frame, compiled, safepoint: safepoint.expect("compiled code stops only at safepoints") }
+    }
+
+    fn slot(self, slot: u16) -> *mut usize {
+        self.frame.fp.wrapping_add_signed(self.compiled.tables.slot_offset(slot)) as *mut usize
+    }
+
+    pub fn references(self) -> impl Iterator<Item = *mut usize> {
+        self.safepoint.references.of(&self.compiled.tables.references).iter().map(move |&slot| self.slot(slot))
+    }
+
+    /// Innermost first.
+    pub fn activations(self) -> impl Iterator<Item = (&'static Method, &'static FrameEntry)> {
+        let Compiled { tables, names, .. } = self.compiled;
+        tables.frames(self.safepoint).map(|entry| (names.method(entry.method), entry))
+    }
+
+    /// A value's type and bits, unless it is dead or an object that was never allocated.
+    pub fn read(self, location: Location) -> Option<(Type, u64)> {
+        let Compiled { tables, names, .. } = self.compiled;
+        let (ty, bits) = match location {
+            Location::Dead | Location::Virtual(_) => return None,
+            // SAFETY: the frame is stopped at this safepoint, whose tables say that the slot is in use.
+            Location::Slot(ty, slot) => (ty, unsafe { self.slot(slot).read() } as u64),
+            Location::Bits(ty, index) => (ty, tables.constants[usize::from(index)] as u64),
+            Location::Root(index) => (Type::Ref, names.root(tables.roots[usize::from(index)]).get() as u64),
+        };
+        Some((ty, if matches!(ty, Type::Int | Type::Float) { bits & u64::from(u32::MAX) } else { bits }))
+    }
+
+    pub fn values(self, index: usize) -> FrameValues {
+        let Some((_, entry)) = self.activations().nth(index) else { return FrameValues::default() };
+        let slot = |&location: &Location| {
+            let (ty, bits) = self.read(location).unwrap_or((Type::Void, 0));
+            let ty = match ty {
+                Type::Void => SlotType::Top,
+                Type::Int => SlotType::Int,
+                Type::Long => SlotType::Long,
+                Type::Float => SlotType::Float,
+                Type::Double => SlotType::Double,
+                Type::Ref => SlotType::Reference,
+            };
+            Slot { ty, bits }
+        };
+        let (locals, stack) = entry.slots.of(&self.compiled.tables.locations).split_at(entry.locals.into());
+        FrameValues { locals: locals.iter().map(slot).collect(), stack: stack.iter().map(slot).collect() }
+    }
+
+    pub fn unwind(self, cx: &mut Cx) -> Option<Resumption> {
+        let return_address = self.frame.callee_fp + size_of::<usize>();
+        if self.safepoint.landing_pad != 0 && !self.compiled.is_discarded() {
+            let pc = self.compiled.range.start + self.safepoint.landing_pad as usize;
+            return Some(Resumption { pc, sp: return_address + size_of::<usize>() });
+        }
+        let thrown = cx.exception().expect("an exception is being thrown").class();
+        if self.activations().any(|(method, entry)| may_catch(method, entry.bci.into(), thrown)) {
+            // With the old return address on top, the stub seems to have been called from the frame.
+            return Some(Resumption { pc: arch::deoptimize_throwing as *const () as usize, sp: return_address });
+        }
+        for _ in self.activations().filter(|(method, _)| method.flags().is_synchronized()) {
+            cx.monitor_exit_newest();
+        }
+        None
+    }
+}
+
+fn may_catch(method: &Method, bci: u32, thrown: &Class) -> bool {
+    let mut covering =
+        method.code().into_iter().flat_map(|code| code.exception_table()).filter(|entry| entry.covers(bci));
+    covering.any(|entry| match method.class().resolved(entry.catch_type) {
+        Some(Resolved::Class(caught)) => thrown.is_subtype_of(caught),
+        _ => true,
+    })
+}

@@ -1,0 +1,288 @@
+//! What to compile and when, and the record of what has been.
+
+use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use parking_lot::MutexGuard;
+use rustc_hash::FxHashMap;
+use siphon_classfile::Bci;
+use siphon_interpreter::{Profile, set_compiled_entry};
+use siphon_method_area::{Class, Method};
+use siphon_optimizer::Reason;
+use siphon_runtime::{Cx, HotLoop, vm};
+
+use crate::compiled::{self, Assumption, Compiled};
+use crate::frames::Stopped;
+use crate::{jit, leaves, worker};
+
+/// After this many compilations of one task, the next keeps what the profile never saw.
+const PRUNED_ATTEMPTS: u32 = 8;
+/// What a failed guard costs, in interpreted invocations.
+const TRAP_WEIGHT: u64 = 20;
+/// How many iterations of a loop count as one invocation.
+const ITERATIONS_PER_INVOCATION: u64 = 4;
+
+/// When to compile.
+struct Thresholds {
+    invocations: u32,
+    iterations: u32,
+    /// Failed guards, for the first recompilation. Each further one waits twice as long, so no cycle lasts.
+    traps: u32,
+    /// Whether the thread that asks waits for the result.
+    waits: bool,
+}
+
+impl Thresholds {
+    fn current() -> Thresholds {
+        let options = &vm().options;
+        match () {
+            () if options.compile_eagerly && vm().stress_has_begun() => {
+                Thresholds { invocations: 0, iterations: 50, traps: 1, waits: true }
+            }
+            () if options.stress_compile && vm().stress_has_begun() => {
+                Thresholds { invocations: 10, iterations: 50, traps: 1, waits: true }
+            }
+            // Reports must be frequent when stress begins.
+            () if options.compile_eagerly || options.stress_compile => {
+                Thresholds { invocations: 50, iterations: 2000, traps: 8, waits: false }
+            }
+            () => Thresholds {
+                invocations: tune("INV", 400),
+                iterations: tune("ITER", 2000),
+                traps: tune("TRAPS", 8),
+                waits: false,
+            },
+        }
+    }
+}
+
+pub fn tune(name: &'static str, default: u32) -> u32 {
+    static ALL: std::sync::LazyLock<Vec<(String, u32)>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("TUNE_")?.to_string(), v.parse().ok()?))).collect()
+    });
+    ALL.iter().find(|e| e.0 == name).map_or(default, |e| e.1)
+}
+
+/// A method, or one of its loops.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Task {
+    pub method: &'static Method,
+    pub osr: Option<Bci>,
+}
+
+impl Task {
+    fn key(self) -> (u32, Option<Bci>) {
+        (self.method.address(), self.osr)
+    }
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}::{}", self.method.class(), self.method.name())?;
+        self.osr.map_or(Ok(()), |bci| write!(f, " @ {bci}"))
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Progress {
+    #[default]
+    Idle,
+    /// At this index of the queue.
+    Queued(usize),
+    Compiling,
+    /// It cannot be compiled.
+    Abandoned,
+}
+
+#[derive(Default)]
+struct Record {
+    progress: Progress,
+    code: Option<&'static Compiled>,
+    attempts: u32,
+    /// For a loop, its method's invocations at the last report.
+    invocations: u64,
+    hoisting_failed: bool,
+}
+
+struct Waiting {
+    task: Task,
+    since: Instant,
+    /// The interpreted invocations, or their like, reported while it has waited.
+    heat: u64,
+}
+
+/// What the worker is to do.
+pub struct Job {
+    pub task: Task,
+    pub prune: bool,
+    pub is_first: bool,
+}
+
+#[derive(Default)]
+pub struct Registry {
+    records: FxHashMap<(u32, Option<Bci>), Record>,
+    queue: Vec<Waiting>,
+    /// By the address of the assumption's receiver class.
+    dependents: FxHashMap<u32, Vec<(Assumption, &'static Compiled)>>,
+}
+
+impl Registry {
+    fn record(&mut self, task: Task) -> &mut Record {
+        self.records.entry(task.key()).or_default()
+    }
+
+    pub fn code(&self, task: Task) -> Option<&'static Compiled> {
+        self.records.get(&task.key())?.code
+    }
+
+    pub fn hoisting_failed(&self, task: Task) -> bool {
+        self.records.get(&task.key()).is_some_and(|record| record.hoisting_failed)
+    }
+
+    /// Queues `task`, or makes it more urgent.
+    fn request(&mut self, task: Task, heat: u64) {
+        let index = self.queue.len();
+        match self.record(task).progress {
+            Progress::Idle => {
+                self.record(task).progress = Progress::Queued(index);
+                self.queue.push(Waiting { task, since: Instant::now(), heat });
+                worker::wake();
+            }
+            Progress::Queued(index) => self.queue[index].heat += heat,
+            Progress::Compiling | Progress::Abandoned => {}
+        }
+    }
+
+    /// Takes the task that is losing time fastest.
+    pub fn next_job(&mut self) -> Option<Job> {
+        let now = Instant::now();
+        let rate = |waiting: &Waiting| waiting.heat as f32 / ((now - waiting.since).as_secs_f32() + 0.05);
+        let (index, _) = self.queue.iter().map(rate).enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let task = self.queue.swap_remove(index).task;
+        if let Some(moved) = self.queue.get(index) {
+            self.record(moved.task).progress = Progress::Queued(index);
+        }
+        let record = self.record(task);
+        (record.progress, record.attempts) = (Progress::Compiling, record.attempts + 1);
+        Some(Job { task, prune: record.attempts <= PRUNED_ATTEMPTS, is_first: record.attempts == 1 })
+    }
+
+    /// Ends a job, and puts its code to use if its assumptions still hold.
+    pub fn finish(&mut self, task: Task, result: Option<(&'static Compiled, Vec<Assumption>)>) {
+        self.record(task).progress = if result.is_some() { Progress::Idle } else { Progress::Abandoned };
+        let Some((compiled, assumptions)) = result.filter(|(_, all)| all.iter().all(|assumption| assumption.holds()))
+        else {
+            return;
+        };
+        for assumption in assumptions {
+            self.dependents.entry(assumption.receiver.address()).or_default().push((assumption, compiled));
+        }
+        self.record(task).code = Some(compiled);
+        if task.osr.is_none() {
+            set_compiled_entry(task.method, Some(compiled.range.start));
+        }
+    }
+
+    /// Stops anything new from entering the code.
+    pub fn withdraw(&mut self, compiled: &'static Compiled) {
+        let task = compiled.task;
+        if self.record(task).code.take_if(|code| std::ptr::eq(*code, compiled)).is_some() && task.osr.is_none() {
+            set_compiled_entry(task.method, None);
+        }
+    }
+
+    /// Code stays listed until it is discarded, so that a thread linking another class meanwhile also waits for that.
+    pub fn contradicted_by(&mut self, class: &'static Class) -> Vec<&'static Compiled> {
+        let mut contradicted = Vec::new();
+        for ancestor in class.ancestry() {
+            if let Some(dependents) = self.dependents.get_mut(&ancestor.address()) {
+                dependents.retain(|(_, compiled)| !compiled.is_discarded());
+                contradicted.extend(dependents.iter().filter(|entry| !entry.0.holds()).map(|entry| entry.1));
+            }
+        }
+        contradicted
+    }
+}
+
+/// Releases the registry, after waiting for `task` if the options say so.
+fn settle(cx: &mut Cx, registry: MutexGuard<'_, Registry>, task: Task) {
+    drop(registry);
+    if Thresholds::current().waits {
+        let is_pending = |registry: &mut Registry| {
+            matches!(registry.record(task).progress, Progress::Queued(_) | Progress::Compiling)
+        };
+        cx.blocked(|| _ = jit().finished.wait_while(&mut jit().registry.lock(), is_pending));
+    }
+}
+
+pub fn hot_method(cx: &mut Cx, method: &'static Method, invocations: u64) -> u32 {
+    let threshold = Thresholds::current().invocations;
+    if invocations < threshold.into() {
+        return threshold - invocations as u32;
+    }
+    let (task, mut registry) = (Task { method, osr: None }, jit().registry.lock());
+    let period = threshold / 2;
+    match registry.record(task) {
+        Record { progress: Progress::Abandoned, .. } => return u32::MAX,
+        Record { code: Some(_), .. } => return period,
+        _ => registry.request(task, period.into()),
+    }
+    settle(cx, registry, task);
+    period
+}
+
+pub fn hot_loop(cx: &mut Cx, method: &'static Method, bci: Bci, iterations: u64) -> HotLoop {
+    let period = Thresholds::current().iterations;
+    if iterations < period.into() {
+        return HotLoop::Wait(period - iterations as u32);
+    }
+    let (whole, part) = (Task { method, osr: None }, Task { method, osr: Some(bci) });
+    let invocations = Profile::of(method).map_or(0, |profile| profile.invocations());
+    let heat = u64::from(period) / ITERATIONS_PER_INVOCATION;
+    let mut registry = jit().registry.lock();
+    if invocations > 1 && registry.code(whole).is_none() {
+        registry.request(whole, heat);
+    }
+    if registry.code(part).is_none() {
+        // Replacing a frame pays only if one invocation stays in the loop for long.
+        let earlier = std::mem::replace(&mut registry.record(part).invocations, invocations);
+        if earlier == invocations || Thresholds::current().waits {
+            registry.request(part, heat);
+        }
+        settle(cx, registry, part);
+        registry = jit().registry.lock();
+    }
+    registry.code(part).map_or(HotLoop::Wait(period), |code| HotLoop::Enter(code.range.start))
+}
+
+/// Notes that a guard has failed. The interpreter is about to add the surprise to the profile.
+pub fn trapped(cx: &mut Cx, stopped: Stopped, reason: Reason) {
+    let (compiled, task) = (stopped.compiled, stopped.compiled.task);
+    if reason == Reason::Stress && leaves::stress_tick() % 16 == 1 && compiled.traps.fetch_add(1, Relaxed) % 64 == 3 {
+        return compiled::discard(cx, &[compiled]);
+    }
+    let Some((method, entry)) = stopped.activations().next() else { return };
+    let mut registry = jit().registry.lock();
+    match reason {
+        Reason::Unlinked | Reason::Stress => return,
+        Reason::Hoisted => registry.record(Task { method, osr: Some(entry.bci.into()) }).hoisting_failed = true,
+        Reason::Unexpected => {}
+    }
+    let (record, traps) = (registry.record(task), compiled.traps.fetch_add(1, Relaxed).saturating_add(1));
+    let patience = if task.osr.is_some() { 1 } else { Thresholds::current().traps };
+    let limit =
+        patience << record.attempts.saturating_sub(if task.osr.is_some() { PRUNED_ATTEMPTS } else { 2 }).min(20);
+    if traps < limit || !record.code.is_some_and(|code| std::ptr::eq(code, compiled)) {
+        return;
+    }
+    if traps == limit {
+        worker::report(task, format_args!("failed a guard after {} at {}", Task { method, osr: None }, entry.bci));
+    }
+    // A loop would come straight back to the same guard. And a thread that waits must first complete the profile.
+    if task.osr.is_some() || Thresholds::current().waits {
+        registry.withdraw(compiled);
+    } else {
+        registry.request(task, TRAP_WEIGHT);
+    }
+}

@@ -1,0 +1,123 @@
+//! The thread that compiles.
+
+use std::fmt;
+use std::io::Write;
+
+use siphon_classfile::BasicType;
+use siphon_codegen::{Backend, Code, Entry};
+use siphon_optimizer::{MethodId, Request};
+use siphon_runtime::{Thread, fatal, vm};
+
+use crate::archive::Store;
+use crate::commands::Command;
+use crate::compiled::{Assumption, Compiled};
+use crate::policy::{Job, Task};
+use crate::session::{Bodies, Session};
+use crate::{Counter, jit};
+
+const STACK_BYTES: usize = 16 << 20;
+
+/// Tells the worker that there is a task, starting it if need be.
+pub fn wake() {
+    jit().worker.call_once(|| {
+        let thread = std::thread::Builder::new().name("compiler".into()).stack_size(STACK_BYTES).spawn(run);
+        thread.unwrap_or_else(|error| fatal(format_args!("could not start the compiler: {error}")));
+    });
+    jit().queued.notify_one();
+}
+
+/// Prints a line for `-XX:+PrintCompilation`.
+pub fn report(task: Task, event: fmt::Arguments<'_>) {
+    if vm().options.print_compilation {
+        let (time, bytes) =
+            (vm().started.elapsed().as_millis(), task.method.code().map_or(0, |code| code.bytecode.len()));
+        _ = writeln!(
+            std::io::stdout(),
+            "{time:7} {} {task} ({bytes} bytes) {event}",
+            if task.osr.is_some() { '%' } else { ' ' }
+        );
+    }
+}
+
+struct Worker {
+    thread: &'static Thread,
+    backend: Backend,
+    bodies: Bodies,
+    store: Option<&'static Store>,
+}
+
+fn run() {
+    let jit = jit();
+    let thread = Thread::attach().unwrap_or_else(|error| fatal(format_args!("could not start the compiler: {error}")));
+    let backend =
+        Backend::new(vm().options.stress_compile && cfg!(debug_assertions)).unwrap_or_else(|error| fatal(error));
+    let store = jit.store.get_or_init(|| vm().options.code_archive.as_deref().map(|path| Store::open(path, &backend)));
+    // A store to a byte array is compiled as a test for this class.
+    thread.enter(|cx| {
+        cx.scope(|cx| {
+            _ = cx.array_class_of(vm().method_area.primitive(BasicType::Boolean)).map_err(|thrown| _ = cx.catch(thrown))
+        })
+    });
+    let mut worker = Worker { thread, backend, bodies: Bodies::default(), store: store.as_ref() };
+    let mut registry = jit.registry.lock();
+    loop {
+        let Some(job) = registry.next_job() else {
+            jit.queued.wait(&mut registry);
+            continue;
+        };
+        let result = parking_lot::MutexGuard::unlocked(&mut registry, || worker.run(&job));
+        registry.finish(job.task, result);
+        jit.finished.notify_all();
+    }
+}
+
+impl Worker {
+    fn run(&mut self, job: &Job) -> Option<(&'static Compiled, Vec<Assumption>)> {
+        let (task, started) = (job.task, siphon_os::thread_cpu_time());
+        if jit().commands.excludes(task.method) {
+            return None;
+        }
+        if let Some((code, session)) =
+            self.store.filter(|_| job.is_first).and_then(|store| store.find(task, self.thread, &self.bodies))
+        {
+            Counter::ArchivedMethodsInstalled.add();
+            report(
+                task,
+                format_args!("from the archive{}", if session.links_call_sites() { ", with call sites" } else { "" }),
+            );
+            return session.link(task, code);
+        }
+        let mut session = Session::new(task.method, self.thread, &self.bodies, self.store.is_some());
+        let code = compile(&mut self.backend, &mut session, job)
+            .inspect_err(|error| report(task, format_args!("not compiled: {error}")))
+            .ok()?;
+        report(
+            task,
+            format_args!(
+                "{} bytes of code in {} us",
+                code.bytes.len(),
+                (siphon_os::thread_cpu_time() - started).as_micros()
+            ),
+        );
+        Counter::Compilations.add();
+        if task.osr.is_some() {
+            Counter::OsrCompilations.add();
+        }
+        if let Some(store) = self.store {
+            store.add(task, &session, &code);
+        }
+        session.link(task, code)
+    }
+}
+
+fn compile(backend: &mut Backend, session: &mut Session<'_>, job: &Job) -> Result<Code, Box<dyn std::error::Error>> {
+    let (options, Task { method, osr }) = (&vm().options, job.task);
+    let prune = job.prune && !options.compile_eagerly;
+    let thorough = options.stress_compile || crate::policy::tune("THOROUGH", 0) == 1;
+    let request = Request { method: MethodId(0), osr, prune, thorough, stress: options.stress_deopt };
+    let graph = siphon_optimizer::optimize(session, request)?;
+    if jit().commands.says(Command::Print, method) {
+        _ = writeln!(std::io::stdout(), "{}\n{graph:#}", job.task);
+    }
+    Ok(backend.compile(&graph, if osr.is_some() { Entry::Loop } else { Entry::Call })?)
+}

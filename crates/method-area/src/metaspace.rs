@@ -11,6 +11,7 @@ const RESERVE_BYTES: usize = 32 << 20;
 const ALIGNMENT: usize = 8;
 
 static TOP: AtomicUsize = AtomicUsize::new(METASPACE.start);
+static LIMIT: AtomicUsize = AtomicUsize::new(METASPACE.end - METASPACE.start - RESERVE_BYTES);
 
 pub(crate) fn reserve() -> io::Result<()> {
     siphon_os::reserve_fixed(METASPACE, false)
@@ -20,9 +21,18 @@ pub fn used_bytes() -> usize {
     TOP.load(Ordering::Relaxed) - METASPACE.start
 }
 
+/// The use beyond which no class may be defined. Those that exist may still take more, as their methods first run.
+pub fn limit_bytes() -> usize {
+    LIMIT.load(Ordering::Relaxed)
+}
+
+pub fn lower_limit(bytes: usize) {
+    LIMIT.fetch_min(bytes, Ordering::Relaxed);
+}
+
 /// Whether defining another class should fail with `OutOfMemoryError`.
 pub fn is_exhausted() -> bool {
-    used_bytes() > METASPACE.len() - RESERVE_BYTES
+    used_bytes() > limit_bytes()
 }
 
 /// The address of `bytes` of zeroed, 8-aligned memory that is never freed.

@@ -8,4 +8,4 @@ mod thread;
 
 pub use machine::{physical_memory, processor_count};
 pub use memory::{Mapping, advise_huge_pages, discard, page_size, populate, reserve_fixed};
-pub use thread::{current_stack, thread_cpu_time};
+pub use thread::{CpuClock, current_stack, thread_cpu_time};

@@ -11,7 +11,7 @@ use siphon_method_area::{Entries, Method, MethodArea};
 use crate::classes::image::{Image, ImageError};
 use crate::jdk::Jdk;
 use crate::native::NativeCode;
-use crate::objects::{self, PendingList, StringTable};
+use crate::objects::{self, Collection, PendingList, StringTable};
 use crate::thread::Threads;
 use crate::{Compiler, Cx, Options, Thrown};
 
@@ -30,6 +30,10 @@ pub struct Counters {
     pub young_collections: AtomicU64,
     pub full_collections: AtomicU64,
     pub stress_collections: AtomicU64,
+    /// The time that all threads have spent compiling.
+    pub compilation_nanos: AtomicU64,
+    /// The bytes of the code area that are in use.
+    pub code_bytes: AtomicU64,
 }
 
 pub struct Vm {
@@ -42,6 +46,11 @@ pub struct Vm {
     pub pending_references: PendingList,
     pub counters: Counters,
     pub started: Instant,
+    /// These start as the options say, and the management interface can change them.
+    pub verbose_class: AtomicBool,
+    pub verbose_gc: AtomicBool,
+    /// Called at the end of each collection, while the world is still stopped.
+    pub collection_observer: OnceLock<fn(&Collection)>,
     pub(crate) image: Image,
     pub(crate) strings: StringTable,
     compiler: OnceLock<&'static dyn Compiler>,
@@ -83,6 +92,9 @@ impl Vm {
             pending_references: objects::pending_references(heap),
             counters: Counters::default(),
             started: Instant::now(),
+            verbose_class: options.verbose_class.into(),
+            verbose_gc: options.verbose_gc.into(),
+            collection_observer: OnceLock::new(),
             strings: StringTable::default(),
             compiler: OnceLock::new(),
             reached_main: AtomicBool::new(false),

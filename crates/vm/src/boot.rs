@@ -61,7 +61,9 @@ pub fn boot(settings: Settings) -> Result<&'static Thread, BootError> {
     if !settings.runtime.interpret_only {
         siphon_jit::install();
     }
+    settings.max_metaspace_bytes.into_iter().for_each(siphon_method_area::metaspace::lower_limit);
     SETTINGS.get_or_init(|| settings);
+    siphon_tooling::management::install(|| self::settings().flags());
     report::install_crash_handlers();
     let host = Host {
         libjava: Library::open(&installation.library("libjava.so")).map_err(BootError::Libjava)?,

@@ -48,8 +48,13 @@ fn system_properties<'s>(cx: &mut Cx<'s>) -> Result<Handle<'s>, Thrown> {
         ("jdk.debug", b"release"),
         ("sun.boot.library.path", libraries.as_os_str().as_bytes()),
     ];
+    // The library offers a `CompilationMXBean` if this is set.
+    let compiler = (!vm().options.interpret_only).then_some(("sun.management.compiler", &b"Siphon"[..]));
     let given = settings().properties.iter().flat_map(|(key, value)| [&key[..], value]);
-    new_strings(cx, own.into_iter().flat_map(|(key, value)| [key.as_bytes(), value]).chain(given).collect())
+    new_strings(
+        cx,
+        own.into_iter().chain(compiler).flat_map(|(key, value)| [key.as_bytes(), value]).chain(given).collect(),
+    )
 }
 
 #[native(static "jdk/internal/misc/VM.getRuntimeArguments", export = "JVM_GetVmArguments")]

@@ -22,8 +22,8 @@ answer_no! {
     JVM_NeedsClassInitBarrierForCDS JVM_LookupLambdaProxyClassFromArchive JVM_RegisterLambdaProxyClassForArchiving
 }
 
-// libmanagement then throws as it loads, and `Linker.nativeLinker` throws `UnsupportedOperationException`.
-answer_no!(JVM_GetManagement JVM_IsForeignLinkerSupported JVM_PrintWarningAtDynamicAgentLoad);
+// `Linker.nativeLinker` then throws `UnsupportedOperationException`.
+answer_no!(JVM_IsForeignLinkerSupported JVM_PrintWarningAtDynamicAgentLoad);
 
 #[native(export = "JVM_DumpClassListToFile", export = "JVM_DumpDynamicArchive")]
 fn dump_archive(cx: &mut Cx) -> Result<(), Thrown> {

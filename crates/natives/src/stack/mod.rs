@@ -5,3 +5,5 @@ mod frame_info;
 mod threads;
 mod traces;
 mod walker;
+
+pub use traces::{Location, new_trace};

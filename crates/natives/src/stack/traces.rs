@@ -10,7 +10,7 @@ use siphon_runtime::{Cx, Handle, KnownClass, KnownField, Reference, Thrown};
 use crate::reflect::{fill, intern_nullable, name_of};
 
 /// A method and the index of its current instruction.
-pub(super) type Location = (&'static Method, Bci);
+pub type Location = (&'static Method, Bci);
 
 const UNKNOWN_LINE: i32 = -1;
 const NATIVE_LINE: i32 = -2;
@@ -59,7 +59,7 @@ pub(super) fn describe(cx: &mut Cx, element: Handle, (method, bci): Location) ->
 }
 
 /// A new `StackTraceElement[]`.
-pub(super) fn new_trace<'s>(cx: &mut Cx<'s>, locations: &[Location]) -> Result<Handle<'s>, Thrown> {
+pub fn new_trace<'s>(cx: &mut Cx<'s>, locations: &[Location]) -> Result<Handle<'s>, Thrown> {
     let class = ELEMENT.load(cx)?;
     cx.new_array_with(class, locations, |cx, location| {
         let element = cx.new_instance(class)?;

@@ -163,6 +163,7 @@ impl<'s> Cx<'s> {
         let allowance = stressed.then(|| self.collect_for_stress());
         let attempt = || {
             let address = thread.with_buffer(|buffer| vm.heap.allocate(buffer, bytes))?;
+            thread.statistics.grant(bytes as isize);
             if let Some(allowance) = allowance {
                 thread.withhold_buffer_beyond(allowance);
             }

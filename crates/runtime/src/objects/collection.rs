@@ -1,8 +1,9 @@
 //! Gives the collector its roots, and hands the references it clears to the class library.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
-use siphon_heap::{Collected, Heap, Kind, ReferenceLayout, Request, Roots};
+use siphon_heap::{Heap, Kind, ReferenceLayout, Request, Roots, Usage};
 
 use super::PendingList;
 use crate::jdk::{REFERENCE, REFERENCE_REFERENT, SOFT_REFERENCE};
@@ -38,11 +39,20 @@ impl Roots for &World<'_> {
     }
 }
 
+/// A collection that has just ended.
+pub struct Collection {
+    pub request: Request,
+    pub full: bool,
+    pub pause: Duration,
+    pub before: Usage,
+    pub after: Usage,
+}
+
 /// Prints a line of `-verbose:gc`.
-fn report(collected: &Collected, used_before: usize) {
-    let (usage, seconds) = (vm().heap.usage(), vm().started.elapsed().as_secs_f64());
-    let [before, after, committed] = [used_before, usage.used(), usage.committed()].map(|bytes| bytes >> 20);
-    let (kind, pause) = (if collected.full { "Full" } else { "Young" }, collected.pause.as_secs_f64() * 1e3);
+fn report(Collection { full, pause, before, after, .. }: &Collection) {
+    let seconds = vm().started.elapsed().as_secs_f64();
+    let [before, after, committed] = [before.used(), after.used(), after.committed()].map(|bytes| bytes >> 20);
+    let (kind, pause) = (if *full { "Full" } else { "Young" }, pause.as_secs_f64() * 1e3);
     println!("[{seconds:.3}s][info][gc] Pause {kind} {before}M->{after}M({committed}M) {pause:.3}ms");
 }
 
@@ -52,7 +62,7 @@ impl World<'_> {
         for thread in self.threads() {
             thread.with_buffer(|buffer| vm.heap.retire(buffer));
         }
-        let used_before = vm.options.verbose_gc.then(|| vm.heap.usage().used());
+        let before = vm.heap.usage();
         // SAFETY: the world is stopped and every buffer is retired.
         let collected = unsafe { vm.heap.collect(request, &mut &*self) };
         // SAFETY: the collector has just reported these addresses, and the world is still stopped.
@@ -60,8 +70,13 @@ impl World<'_> {
         cleared.for_each(|reference| vm.pending_references.add_if(reference, || true));
         let counter = if collected.full { &vm.counters.full_collections } else { &vm.counters.young_collections };
         counter.fetch_add(1, Relaxed);
-        if let Some(used_before) = used_before {
-            report(&collected, used_before);
+        let collection =
+            Collection { request, full: collected.full, pause: collected.pause, before, after: vm.heap.usage() };
+        if vm.verbose_gc.load(Relaxed) {
+            report(&collection);
+        }
+        if let Some(observe) = vm.collection_observer.get() {
+            observe(&collection);
         }
 
         // A soft reference's age is the clock's advance since its last `get`.

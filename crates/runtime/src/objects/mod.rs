@@ -8,6 +8,7 @@ mod pending_list;
 mod raw;
 mod strings;
 
+pub use collection::Collection;
 pub(crate) use collection::{describe_references, pending_references};
 pub use pending_list::PendingList;
 pub use raw::{Primitive, Raw, load_reference, store_reference};

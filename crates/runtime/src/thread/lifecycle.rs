@@ -9,7 +9,7 @@ use parking_lot::{Condvar, Mutex};
 use siphon_layout::frame::Anchor;
 use siphon_os::Mapping;
 
-use super::{CURRENT, NATIVE_STACK_RESERVE, Parker, Thread, ThreadStatus};
+use super::{CURRENT, Census, NATIVE_STACK_RESERVE, Parker, Thread, ThreadStatus};
 use crate::exceptions::OUT_OF_MEMORY;
 use crate::jdk::{THREAD, THREAD_DAEMON, THREAD_STACK_SIZE};
 use crate::{Cx, Handle, KnownField, KnownMethod, Raw, Reference, Thrown, vm};
@@ -33,6 +33,9 @@ pub struct Threads {
     attachments: AtomicU32,
     non_daemons: Mutex<usize>,
     non_daemon_ended: Condvar,
+    pub census: Mutex<Census>,
+    /// Whether threads time their waits.
+    pub time_waits: AtomicBool,
 }
 
 impl Thread {
@@ -62,6 +65,7 @@ impl Thread {
             random: AtomicU32::default(),
             defining: Default::default(),
             keeps_vm_alive: Cell::default(),
+            statistics: Default::default(),
         })))
     }
 
@@ -79,6 +83,7 @@ impl Thread {
         let number = threads.attachments.fetch_add(1, Ordering::Relaxed) + 1;
         thread.random.store(number.wrapping_mul(0x9e37_79b9) | 1, Ordering::Relaxed);
         thread.permit.try_take();
+        thread.statistics.begin();
         threads.attached.lock().push(thread);
         CURRENT.set(Some(thread));
         Ok(thread)
@@ -119,6 +124,7 @@ impl Cx<'_> {
         thread.header.carrier_thread.set(object.address());
         object.set(&EETOP, std::ptr::from_ref(thread).addr() as i64);
         self.set_thread_status(ThreadStatus::Runnable);
+        vm().threads.count_start(daemon);
         if !daemon {
             thread.keeps_vm_alive.set(true);
             *vm().threads.non_daemons.lock() += 1;
@@ -174,6 +180,7 @@ impl Cx<'_> {
         // `Thread.join` waits on the object until the thread is no longer alive.
         self.synchronized(object, |cx| {
             cx.set_thread_status(ThreadStatus::Terminated);
+            vm().threads.count_end(cx.thread());
             cx.get(object).set(&EETOP, 0);
             cx.notify(object, true).expect("the monitor is held");
         });

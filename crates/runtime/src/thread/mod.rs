@@ -3,8 +3,10 @@
 mod lifecycle;
 mod monitor;
 mod monitor_table;
+mod ownership;
 mod parker;
 mod safepoint;
+mod statistics;
 mod unmounted;
 mod waiting;
 
@@ -22,6 +24,7 @@ use siphon_heap::Buffer;
 use siphon_layout::thread::{RECURSIVE, ThreadHeader};
 use siphon_method_area::Loader;
 use siphon_os::Mapping;
+pub use statistics::{Census, ThreadStatistics, Waits};
 pub use unmounted::TO_UNBLOCK;
 pub use waiting::ThreadStatus;
 
@@ -66,6 +69,7 @@ pub struct Thread {
     pub(crate) defining: RefCell<Vec<(&'static Loader, Utf8<'static>)>>,
     /// Whether the VM must wait for this thread before it ends.
     keeps_vm_alive: Cell<bool>,
+    pub statistics: ThreadStatistics,
 }
 
 // SAFETY: another thread touches a `Cell` only while this one is stopped, or under the monitor table's lock.
@@ -118,7 +122,9 @@ impl Thread {
     pub(crate) fn with_buffer<R>(&self, body: impl FnOnce(&mut Buffer) -> R) -> R {
         let (top, end) = (&self.header.allocation_top, &self.header.allocation_end);
         let mut buffer = Buffer { top: top.get(), end: end.get() + self.withheld_bytes.take() };
+        let room = buffer.end - buffer.top;
         let result = body(&mut buffer);
+        self.statistics.grant((buffer.end - buffer.top) as isize - room as isize);
         top.set(buffer.top);
         end.set(buffer.end);
         result

@@ -65,7 +65,7 @@ impl Thread {
         self.lock_stack().iter().rev().take_while(|entry| entry.get() != RECURSIVE).count()
     }
 
-    fn with_unstructured_locks<R>(&self, body: impl FnOnce(&mut Vec<usize>) -> R) -> R {
+    pub(super) fn with_unstructured_locks<R>(&self, body: impl FnOnce(&mut Vec<usize>) -> R) -> R {
         let mut locks = self.unstructured_locks.take();
         let result = body(&mut locks);
         self.unstructured_locks.set(locks);
@@ -73,7 +73,7 @@ impl Thread {
     }
 
     /// Some entry that records ownership of `object`.
-    fn lock_entry(&self, object: Raw<'_>) -> Option<*mut usize> {
+    pub(super) fn lock_entry(&self, object: Raw<'_>) -> Option<*mut usize> {
         let matches = |entry: usize| entry & !RECURSIVE == object.address();
         let structured = self.lock_stack().iter().rev().find(|entry| matches(entry.get())).map(Cell::as_ptr);
         structured.or_else(|| {

@@ -30,6 +30,7 @@ const FLAGS: &[(&str, Flag)] = &[
     ("InitialHeapSize", Valued(|s, v| parse_size(v).map(|bytes| s.heap.initial = Some(bytes)))),
     ("MaxDirectMemorySize", Valued(|s, v| parse_size(v).map(|bytes| limit_direct_memory(s, bytes)))),
     ("MaxHeapSize", Valued(|s, v| parse_size(v).map(|bytes| s.heap.max = Some(bytes)))),
+    ("MaxMetaspaceSize", Valued(|s, v| parse_size(v).map(|bytes| s.max_metaspace_bytes = Some(bytes)))),
     ("MaxRAM", Valued(|s, v| parse_size(v).map(|bytes| s.heap.memory = Some(bytes)))),
     ("MaxRAMPercentage", Valued(|s, v| percentage(v).map(|share| s.heap.max_percentage = Some(share)))),
     ("PerfMap", Switch(|s, on| s.runtime.perf_map = on)),
@@ -58,7 +59,7 @@ const WITHOUT_EFFECT: &str = "\
     G1RSetUpdatingPauseTimePercent G1ReservePercent GCTimeRatio GuaranteedSafepointInterval HeapDumpOnOutOfMemoryError \
     HeapDumpPath IgnoreUnrecognizedVMOptions InitialCodeCacheSize InitialRAMPercentage InitiatingHeapOccupancyPercent \
     Inline InlineSmallCode MaxGCPauseMillis MaxHeapFreeRatio MaxInlineLevel MaxInlineSize MaxJavaStackTraceDepth \
-    MaxMetaspaceSize MaxNewSize MaxTenuringThreshold MetaspaceSize MinHeapFreeRatio MinHeapSize MinRAMPercentage \
+    MaxNewSize MaxTenuringThreshold MetaspaceSize MinHeapFreeRatio MinHeapSize MinRAMPercentage \
     NativeMemoryTracking NewRatio NewSize OmitStackTraceInFastThrow OnError OnOutOfMemoryError OptimizeStringConcat \
     ParallelGCThreads ParallelRefProcEnabled PerfDisableSharedMem PreserveFramePointer PrintCommandLineFlags \
     PrintGCDetails PrintWarnings ReservedCodeCacheSize ResizeTLAB RestrictContended SegmentedCodeCache \
@@ -78,6 +79,7 @@ fn percentage(value: &str) -> Option<f64> {
 }
 
 fn limit_direct_memory(settings: &mut Settings, bytes: usize) {
+    settings.max_direct_bytes = bytes;
     settings.properties.push(("sun.nio.MaxDirectMemorySize".into(), bytes.to_string().into()));
 }
 

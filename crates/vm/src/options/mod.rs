@@ -2,6 +2,7 @@
 
 mod flags;
 mod sizes;
+mod values;
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
@@ -80,6 +81,9 @@ pub struct Settings {
     pub counters_file: Option<PathBuf>,
     pub ignore_containers: bool,
     pub print_flags: bool,
+    pub max_metaspace_bytes: Option<usize>,
+    /// Zero leaves it to the class library.
+    max_direct_bytes: usize,
     heap: HeapRequest,
 }
 
@@ -172,19 +176,6 @@ impl Settings {
                 }
             }
         }
-    }
-
-    /// The table of `-XX:+PrintFlagsFinal`, from which launch scripts read the sizes.
-    pub fn flag_table(&self) -> String {
-        let runtime = &self.runtime;
-        let rows = [
-            ("size_t", "InitialHeapSize", runtime.initial_heap_bytes.to_string()),
-            ("size_t", "MaxHeapSize", runtime.max_heap_bytes.to_string()),
-            ("intx", "ThreadStackSize", (runtime.stack_bytes >> 10).to_string()),
-            ("bool", "UseCompressedOops", true.to_string()),
-        ];
-        let lines = rows.map(|(ty, name, value)| format!("{ty:>9} {name:<40} = {value:<30} {{product}}\n"));
-        format!("[Global flags]\n{}", lines.concat())
     }
 }
 

@@ -21,12 +21,16 @@ pub struct HeapRequest {
 }
 
 impl HeapRequest {
+    pub fn percentage(&self) -> f64 {
+        self.max_percentage.unwrap_or(DEFAULT_MAX_PERCENTAGE)
+    }
+
     /// The initial and the maximum size.
     pub fn resolve(&self, physical_memory: impl FnOnce() -> usize) -> (usize, usize) {
         let initial = self.initial.unwrap_or(0);
         let max = self.max.unwrap_or_else(|| {
             let memory = self.memory.unwrap_or_else(physical_memory);
-            let share = memory as f64 * self.max_percentage.unwrap_or(DEFAULT_MAX_PERCENTAGE) / 100.0;
+            let share = memory as f64 * self.percentage() / 100.0;
             (share as usize).clamp(SMALLEST_HEAP_BYTES, LARGEST_HEAP_BYTES).max(initial)
         });
         (initial, max)

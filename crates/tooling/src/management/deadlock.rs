@@ -1,0 +1,101 @@
+//! What each thread waits for, and the cycles among such waits.
+
+use siphon_macros::jni_function;
+use siphon_runtime::jdk::THREAD;
+use siphon_runtime::thread::{ThreadStatus, World};
+use siphon_runtime::{Cx, Handle, KnownClass, KnownField, Raw, Reference, Thrown};
+
+use super::threads::{Live, paused};
+
+pub static OWNABLE: KnownClass = KnownClass::new("java/util/concurrent/locks/AbstractOwnableSynchronizer");
+pub static EXCLUSIVE_OWNER: KnownField<Reference> = KnownField::new(&OWNABLE, "exclusiveOwnerThread");
+static PARK_BLOCKER: KnownField<Reference> = KnownField::new(&THREAD, "parkBlocker");
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reason {
+    Entry,
+    Notification,
+    Parked,
+}
+
+/// The object that holds a thread up, and the `Thread` that owns it.
+pub struct Obstacle<'a> {
+    pub lock: Raw<'a>,
+    pub owner: Option<Raw<'a>>,
+    reason: Reason,
+}
+
+impl<'a> Obstacle<'a> {
+    pub fn of(world: &'a World, live: Live<'a>) -> Option<Obstacle<'a>> {
+        let is = |status: ThreadStatus| live.status() == status as i32;
+        if is(ThreadStatus::Parked) || is(ThreadStatus::ParkedTimed) {
+            let lock = live.object.reference(&PARK_BLOCKER)?;
+            let owner = OWNABLE.is_supertype_of(lock.class()).then(|| lock.reference(&EXCLUSIVE_OWNER)).flatten();
+            return Some(Obstacle { lock, owner, reason: Reason::Parked });
+        }
+        // SAFETY: the cell is a root, and the world is stopped.
+        let lock = unsafe { Raw::from_address(live.thread.blocked_on()) }?;
+        let owner = world.monitor_owner(lock).and_then(|owner| Live::of(world, owner)).map(|owner| owner.object);
+        Some(Obstacle {
+            lock,
+            owner,
+            reason: if is(ThreadStatus::Blocked) { Reason::Entry } else { Reason::Notification },
+        })
+    }
+}
+
+/// The nodes that lie on cycles, in a graph where each has at most one successor.
+fn on_cycles(successors: &[Option<usize>]) -> Vec<usize> {
+    let (mut reached_from, mut found) = (vec![None; successors.len()], Vec::new());
+    for start in 0..successors.len() {
+        let mut walk = std::iter::successors(Some(start), |&node| successors[node]);
+        let Some(repeat) = walk.find(|&node| {
+            let is_known = reached_from[node].is_some();
+            reached_from[node].get_or_insert(start);
+            is_known
+        }) else {
+            continue;
+        };
+        if reached_from[repeat] == Some(start) {
+            found.extend(std::iter::successors(Some(repeat), |&node| successors[node].filter(|&next| next != repeat)));
+        }
+    }
+    found
+}
+
+fn find<'s>(cx: &mut Cx<'s>, reasons: &[Reason]) -> Result<Option<Handle<'s>>, Thrown> {
+    let deadlocked: Vec<Handle> = paused(cx, |cx, world| {
+        let all: Vec<Live> = Live::all(world).collect();
+        let successor = |&live| {
+            let owner = Obstacle::of(world, live).filter(|obstacle| reasons.contains(&obstacle.reason))?.owner?;
+            all.iter().position(|other| other.object == owner)
+        };
+        let successors: Vec<_> = all.iter().map(successor).collect();
+        on_cycles(&successors).into_iter().map(|index| cx.root(all[index].object)).collect()
+    });
+    if deadlocked.is_empty() {
+        return Ok(None);
+    }
+    cx.new_array_with(THREAD.get(), deadlocked, |cx, thread| Ok(Some(cx.root(cx.get(thread))))).map(Some)
+}
+
+#[jni_function]
+pub fn find_monitor_deadlocks<'s>(cx: &mut Cx<'s>) -> Result<Option<Handle<'s>>, Thrown> {
+    find(cx, &[Reason::Entry])
+}
+
+#[jni_function]
+pub fn find_deadlocks<'s>(cx: &mut Cx<'s>, monitors_only: bool) -> Result<Option<Handle<'s>>, Thrown> {
+    find(cx, if monitors_only { &[Reason::Entry] } else { &[Reason::Entry, Reason::Parked] })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_only_leads_to_a_cycle_is_not_on_it() {
+        let successors = [Some(1), Some(2), Some(1), Some(2), None, Some(4), Some(6)];
+        assert_eq!(on_cycles(&successors), [1, 2, 6]);
+    }
+}

@@ -39,7 +39,7 @@ public class Verification {
             loader.loadClass(subject.name).getFields();
             show(label, loaded);
         } catch (LinkageError | ClassNotFoundException e) {
-            // Later releases spell one of the messages correctly.
+            // JDK 17 misspells one of the messages.
             show(label, e.toString().lines().findFirst().orElseThrow().replace("unitialized", "uninitialized"));
         }
     }

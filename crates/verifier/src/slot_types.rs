@@ -37,11 +37,7 @@ impl SlotTypes {
     pub fn analyze(class: &ClassFile<'_>, method: &Member) -> Result<Self, AnalysisError> {
         let code = method.code(class).ok_or(AnalysisError::NoCode)?;
         let entry = State::on_entry(class, method, &code)?;
-        let Outline { mut graph, has_subroutines, has_monitors } = Outline::of(&code)?;
-        check_size(graph.blocks().len(), entry.capacity())?;
-        if has_subroutines {
-            graph = subroutines::copy_per_context(&graph, &code, &class.pool, &entry)?;
-        }
+        let Outline { graph, has_subroutines, has_monitors } = outline(class, &code, &entry)?;
         let entries = Entries::solve(&graph, &code, &class.pool, &entry)?;
         let monitors = has_monitors.then(|| Monitors::of(&graph, &code));
         Ok(Self { method: *method, graph, entries, monitors, has_subroutines, liveness: OnceLock::new() })
@@ -109,6 +105,16 @@ impl SlotTypes {
     fn code<'a>(&self, class: &ClassFile<'a>) -> Code<'a> {
         self.method.code(class).expect("the class is the one that was analysed")
     }
+}
+
+/// The outline of a method that starts in the state `entry`, with its subroutines copied.
+pub(crate) fn outline(class: &ClassFile<'_>, code: &Code<'_>, entry: &State) -> Result<Outline, AnalysisError> {
+    let mut outline = Outline::of(code)?;
+    check_size(outline.graph.blocks().len(), entry.capacity())?;
+    if outline.has_subroutines {
+        outline.graph = subroutines::copy_per_context(&outline.graph, code, &class.pool, entry)?;
+    }
+    Ok(outline)
 }
 
 /// The slots at the start of every block, end to end.

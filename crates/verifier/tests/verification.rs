@@ -76,6 +76,12 @@ fn only_version_50_falls_back_and_only_from_a_readable_table() {
 }
 
 #[test]
+fn a_handler_cannot_return_through_an_address_that_changes_in_its_range() {
+    let source = "jsr @s return s: astore_1 jsr @a return a: astore_1 nop b: ret 1 c: pop ret 1 catch a b c 0";
+    assert!(verdict(49, source, &[]).ends_with("Register 1 does not contain return address"));
+}
+
+#[test]
 fn whatever_is_admitted_can_be_analysed() {
     let subroutine = "a: jsr @s new 0 4 dup invokespecial 0 6 astore_1 jsr @s b: return c: jsr @s athrow \
                       s: astore_3 iinc 0 1 lconst_0 lneg pop2 ret 3 catch a b c 0";
@@ -91,4 +97,20 @@ fn whatever_is_admitted_can_be_analysed() {
         let admitted = mutants(&sample, 50_000).filter(|bytes| library.admits(bytes)).count();
         assert!((1000..45_000).contains(&admitted), "{admitted}");
     }
+}
+
+#[test]
+fn a_method_that_would_take_hours_is_refused() {
+    let (stores, handlers) = ("iconst_0 istore_0 ".repeat(30_000), "catch a b b 2 ".repeat(500));
+    let mut assembly = assemble(&format!("a: {stores} return b: return {handlers}"));
+    assembly.extra_locals = 60_000;
+    let mut builder = Builder::default();
+    assert_eq!(builder.class("java/lang/Throwable"), 2);
+    let frame = [255, 0xea, 0x61, 0, 0, 0, 1, 0];
+    let table = builder.attribute("StackMapTable", &support::counted(&[frame.to_vec()]));
+    let code = builder.code(&assembly, &[table]);
+    builder.methods = vec![builder.member(8, "m", "(I)V", &[code])];
+    let bytes = builder.finish(61);
+    let error = Library::default().verify(&ClassFile::parse(&bytes).unwrap()).unwrap_err();
+    assert!(error.to_string().starts_with("Method is too complex"), "{error}");
 }

@@ -56,10 +56,15 @@ impl Builder {
         [words(&[flags, self.utf8(name), self.utf8(descriptor)]), counted(attributes)].concat()
     }
 
-    /// A `Code` attribute with four locals and four stack slots.
+    /// A `Code` attribute with four stack slots, and four locals more than `extra_locals`.
     pub fn code(&mut self, assembly: &Assembly, attributes: &[Vec<u8>]) -> Vec<u8> {
         let Assembly { code, handlers, .. } = assembly;
-        let data = [words(&[4, 4, 0, code.len() as u16]), code.clone(), counted(handlers), counted(attributes)];
+        let data = [
+            words(&[4, 4 + assembly.extra_locals, 0, code.len() as u16]),
+            code.clone(),
+            counted(handlers),
+            counted(attributes),
+        ];
         self.attribute("Code", &data.concat())
     }
 
@@ -76,6 +81,7 @@ pub struct Assembly {
     pub code: Vec<u8>,
     handlers: Vec<Vec<u8>>,
     pub labels: HashMap<String, u32>,
+    pub extra_locals: u16,
 }
 
 /// Assembles mnemonics, bytes, `label:` and 16-bit offsets `@label`. The words
@@ -99,7 +105,7 @@ pub fn assemble(source: &str) -> Assembly {
                 code.push((0..=255).find(|&opcode| mnemonic(opcode) == Some(token)).expect(token));
             }
         }
-        Assembly { code, handlers, labels }
+        Assembly { code, handlers, labels, extra_locals: 0 }
     };
     pass(pass(HashMap::new()).labels)
 }

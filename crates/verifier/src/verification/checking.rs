@@ -113,6 +113,7 @@ impl Verifier<'_, '_> {
     }
 
     fn locals_match(&mut self, map: StackMap) -> Result<bool> {
+        self.charge()?;
         for slot in 0..map.locals.length {
             if !self.is_assignable(self.frame.locals[slot], self.stack_maps.types(map.locals)[slot])? {
                 return Ok(false);

@@ -98,6 +98,9 @@ impl Verifier<'_, '_> {
         let (DecodeError::BadInstruction(bci) | DecodeError::BadTarget(bci, _) | DecodeError::Truncated(bci)) = error;
         self.bci = bci;
         match (error, self.mnemonic()) {
+            (DecodeError::BadTarget(..), "tableswitch") if self.is_inferring => {
+                Fault::verify("Illegal branch in tableswitch")
+            }
             (DecodeError::BadTarget(_, target), _) => self.missing_target(target),
             (DecodeError::Truncated(_), _) => self.fault(
                 "Bad instruction",

@@ -50,15 +50,15 @@ impl Verifier<'_, '_> {
         let (is_apt, complaint) = match kind {
             Kind::Int => (top == Type::Int, "Expecting to find integer on stack"),
             Kind::Float => (top == Type::Float, "Expecting to find float on stack"),
-            Kind::Long => (self.pop_first_half(top)? == Type::Long, "Expecting to find long on stack"),
-            Kind::Double => (self.pop_first_half(top)? == Type::Double, "Expecting to find double on stack"),
+            Kind::Long => (self.pop_first_half(top) == Some(Type::Long), "Expecting to find long on stack"),
+            Kind::Double => (self.pop_first_half(top) == Some(Type::Double), "Expecting to find double on stack"),
             Kind::Reference => (top.is_initialized_reference(), EXPECTED_REFERENCE),
         };
         self.require(is_apt, BAD_OPERAND, complaint).map(|()| top)
     }
 
-    fn pop_first_half(&mut self, top: Type) -> Result<Type> {
-        self.pop_slot().map(|first| if top == Type::SecondHalf { first } else { Type::Top })
+    fn pop_first_half(&mut self, top: Type) -> Option<Type> {
+        self.frame.stack.pop().filter(|_| top == Type::SecondHalf)
     }
 
     /// Pops a value that can be assigned to `wanted`. Inference says `complaint` of a reference that cannot.
@@ -129,7 +129,7 @@ impl Verifier<'_, '_> {
     fn bad_local(&self, local: usize, is_pair: bool) -> Box<Fault> {
         let place = if is_pair { format!("pair {local}/{}", local + 1) } else { local.to_string() };
         let complaint = match self.frame.locals[local] {
-            Type::ReturnAddress if !is_pair => format!("Cannot load return address from register {place}"),
+            Type::ReturnAddress(_) if !is_pair => format!("Cannot load return address from register {place}"),
             _ if self.frame.locals[local + usize::from(is_pair)..].iter().all(|&held| held == Type::Top) => {
                 format!("Accessing value from uninitialized register {place}")
             }

@@ -1,16 +1,15 @@
 //! Verification by type inference (JVMS 4.10.2): a dataflow over the control flow graph.
 //!
 //! The graph has a copy of each subroutine for each caller, so `jsr` and `ret` need no rules of their own. That
-//! admits a few safe programs which JVMS 4.10.2.5 does not, such as one that returns twice through the same address.
+//! admits a few safe programs which JVMS 4.10.2.5 does not, such as one that jumps by `jsr` and never returns.
 
 use std::collections::BTreeSet;
 
 use siphon_classfile::{Instruction, Kind, Member};
 
 use super::{Fault, Frame, Result, Type, Verifier};
-use crate::blocks::Outline;
-use crate::error::check_size;
-use crate::{AnalysisError, Block, BlockId, ControlFlow, SlotTypes};
+use crate::slot_types::outline;
+use crate::{Block, BlockId, ControlFlow, State};
 
 /// The frame at the start of each block that has been reached.
 struct Flow {
@@ -26,14 +25,9 @@ impl Verifier<'_, '_> {
             self.check_operands(instruction)?;
         }
         self.catch_types()?;
-        let fault = |error: AnalysisError| self.analysis_fault(error);
-        let outline = Outline::of(&self.code).map_err(fault)?;
-        if outline.has_subroutines {
-            let analysis = SlotTypes::analyze(self.class, method).map_err(fault)?;
-            return self.solve(analysis.control_flow());
-        }
-        check_size(outline.graph.blocks().len(), self.frame.locals.len() + usize::from(self.code.max_stack))
-            .map_err(fault)?;
+        let outline =
+            State::on_entry(self.class, method, &self.code).and_then(|entry| outline(self.class, &self.code, &entry));
+        let outline = outline.map_err(|error| self.analysis_fault(error))?;
         self.solve(&outline.graph)
     }
 
@@ -120,6 +114,7 @@ impl Verifier<'_, '_> {
 
     /// Says whether `known` changed.
     fn merge(&mut self, known: &mut Frame) -> Result<bool> {
+        self.charge()?;
         let (depth, known_depth) = (self.frame.stack.len(), known.stack.len());
         if depth != known_depth {
             return Err(Fault::verify(format_args!("Inconsistent stack height {depth} != {known_depth}")));

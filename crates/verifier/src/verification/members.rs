@@ -92,7 +92,7 @@ impl<'a> Verifier<'_, 'a> {
     }
 
     fn initialize(&mut self, constructor: &Operand<'a>) -> Result {
-        const NOT_NEW: &str = "Expecting to find unitialized object on stack";
+        const NOT_NEW: &str = "Expecting to find uninitialized object on stack";
         if constructor.signature.result.is_some() {
             return Err(Fault::verify("Return type must be void in <init> method"));
         }

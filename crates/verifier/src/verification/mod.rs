@@ -34,8 +34,12 @@ use self::frame::Frame;
 use self::operands::Operands;
 use self::stack_maps::StackMaps;
 use self::types::{Names, Type};
-use crate::SlotTypes;
 use crate::error::check_size;
+use crate::{AnalysisError, SlotTypes};
+
+/// How many slots may be compared for one method. Handlers, locals and stores multiply, so without a bound a small
+/// file could take hours.
+const BUDGET: usize = 1 << 28;
 
 /// What verification asks about other classes, each named as the loader of the class being verified knows it.
 /// None of them is an array class.
@@ -90,6 +94,8 @@ struct Verifier<'v, 'a> {
     frame: Frame,
     /// Whether the exception handlers have yet to see the locals as they now are.
     has_new_locals: bool,
+    /// What is left of [`BUDGET`].
+    budget: usize,
 }
 
 impl<'v, 'a> Verifier<'v, 'a> {
@@ -111,6 +117,7 @@ impl<'v, 'a> Verifier<'v, 'a> {
             bci: 0,
             frame: Frame::default(),
             has_new_locals: false,
+            budget: 0,
         }
     }
 
@@ -128,12 +135,20 @@ impl<'v, 'a> Verifier<'v, 'a> {
     fn verify_method(&mut self, method: &Member) -> Result {
         let argument_slots = self.enter(method)?;
         self.find_boundaries()?;
+        self.budget = BUDGET;
         if self.is_inferring { self.infer(method) } else { self.type_check(argument_slots) }?;
         // Only a method that is huge in two ways at once can exceed the limits of the analysis.
         let items = self.frame.locals.len() + usize::from(self.code.max_stack) + self.code.exception_table().len();
         if check_size(self.is_boundary.len(), items).is_err() {
             SlotTypes::analyze(self.class, method).map_err(|error| self.analysis_fault(error))?;
         }
+        Ok(())
+    }
+
+    /// Accounts for comparing the frame with another.
+    fn charge(&mut self) -> Result {
+        let left = self.budget.checked_sub(self.frame.locals.len() + self.frame.stack.len() + 1);
+        self.budget = left.ok_or_else(|| Fault::verify(AnalysisError::TooComplex))?;
         Ok(())
     }
 

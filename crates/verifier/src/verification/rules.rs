@@ -21,7 +21,7 @@ impl Verifier<'_, '_> {
             Ldc(index) => self.constant_operand(index).and_then(|ty| self.push(ty)),
             Load(kind, local) => self.push(self.local(local, kind)?),
             Store(Reference, local) => {
-                let address = self.frame.stack.pop_if(|top| *top == Type::ReturnAddress);
+                let address = self.frame.stack.pop_if(|top| matches!(top, Type::ReturnAddress(_)));
                 let stored = address.map_or_else(|| self.pop_any_reference(), Ok)?;
                 self.store(local, stored)
             }
@@ -59,8 +59,8 @@ impl Verifier<'_, '_> {
             Jsr(_) | Ret(_) if !self.is_inferring => {
                 Err(Fault::verify(format_args!("Bad instruction: {:02x}", self.byte(0))))
             }
-            Jsr(_) => self.push(Type::ReturnAddress),
-            Ret(local) if self.frame.locals.get(usize::from(local)) == Some(&Type::ReturnAddress) => Ok(()),
+            Jsr(_) => self.push(Type::ReturnAddress(self.bci as u16)),
+            Ret(local) if matches!(self.frame.locals.get(usize::from(local)), Some(Type::ReturnAddress(_))) => Ok(()),
             Ret(local) => Err(Fault::verify(format_args!("Register {local} does not contain return address"))),
             Return(kind) => self.leave(kind),
             Athrow => self.pop_as(Type::THROWABLE, "Can only throw Throwable objects").map(drop),

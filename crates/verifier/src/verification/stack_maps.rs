@@ -62,7 +62,8 @@ impl Verifier<'_, '_> {
         let reader = &mut Reader(data);
         let mut locals = Run { start: 0, length: argument_slots };
         let mut earliest = 0;
-        for _ in 0..reader.u16()? {
+        let count = reader.u16()?;
+        for _ in 0..count {
             let (delta, stack) = self.read_frame(reader, &mut locals)?;
             let bci = earliest + Bci::from(delta);
             if bci as usize == self.code.bytecode.len() || !self.is_boundary(bci) {
@@ -75,7 +76,7 @@ impl Verifier<'_, '_> {
             check_size(1, maps.types.len()).map_err(Fault::verify)?;
             earliest = bci + 1;
         }
-        if reader.0.is_empty() { Ok(()) } else { Err(malformed("wrong attribute size")) }
+        if reader.0.is_empty() || count == 0 { Ok(()) } else { Err(malformed("wrong attribute size")) }
     }
 
     /// Updates `locals`, and gives the frame's offset delta and stack.

@@ -14,7 +14,8 @@ pub(super) enum Type {
     Long,
     Double,
     SecondHalf,
-    ReturnAddress,
+    /// Pushed by the `jsr` at this index.
+    ReturnAddress(u16),
     Null,
     UninitializedThis,
     /// Made by the `new` at this index.

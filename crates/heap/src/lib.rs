@@ -27,6 +27,7 @@ mod collect;
 mod compact;
 mod eden;
 mod extents;
+mod inspection;
 mod large;
 mod mark;
 mod marks;

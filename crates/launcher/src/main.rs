@@ -7,7 +7,8 @@
 mod detours;
 mod libjli;
 
-use std::ffi::{c_char, c_int};
+use std::ffi::{CStr, OsStr, c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
 
 use siphon_vm::{Installation, exit_process};
 
@@ -15,6 +16,13 @@ use siphon_vm::{Installation, exit_process};
 unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     // SAFETY: the C library passes that many strings, which last as long as the process.
     let words = unsafe { siphon_jni::c_array(words, count) };
+    // SAFETY: as above.
+    let mut arguments = words.iter().skip(1).map(|&word| OsStr::from_bytes(unsafe { CStr::from_ptr(word) }.to_bytes()));
+    if arguments.next().is_some_and(|first| first == "--browse") {
+        let Err(error) = siphon_inspector::browse(&arguments.collect::<Vec<_>>());
+        eprintln!("siphon: {error}");
+        exit_process(1)
+    }
     let installation = Installation::find().map_err(ToString::to_string);
     // SAFETY: as above.
     let launched = installation.and_then(|installation| unsafe { libjli::launch(installation, words) });

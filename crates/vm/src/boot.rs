@@ -37,6 +37,8 @@ pub enum BootError {
     Installation(#[from] &'static InstallationError),
     #[error(transparent)]
     Start(#[from] StartError),
+    #[error(transparent)]
+    Inspector(#[from] siphon_inspector::Error),
     #[error("cannot load the JDK's libjava: {0}")]
     Libjava(String),
     #[error("cannot start a thread: {0}")]
@@ -52,6 +54,7 @@ pub enum BootError {
 /// Creates the VM, and leaves the calling thread attached as its main thread.
 pub fn boot(settings: Settings) -> Result<&'static Thread, BootError> {
     let installation = Installation::find()?;
+    siphon_inspector::start(&settings.inspector, &settings.properties)?;
     let hooks = Hooks {
         entries: siphon_interpreter::entries(),
         interpreter_return: siphon_interpreter::interpreter_return(),

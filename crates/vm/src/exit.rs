@@ -20,6 +20,7 @@ fn finish(cx: &mut Cx) {
             if let Some(path) = &settings().counters_file {
                 counters::write(path);
             }
+            siphon_inspector::finish();
         })
     });
 }

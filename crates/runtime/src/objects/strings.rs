@@ -143,3 +143,11 @@ impl<'s> Cx<'s> {
         })
     }
 }
+
+impl crate::thread::World<'_> {
+    /// The interned strings that are still alive, in no particular order.
+    pub fn interned_strings(&self) -> Vec<Raw<'_>> {
+        // SAFETY: each slot is a weak root, and the world is stopped.
+        vm().strings.0.lock().iter().filter_map(|(_, slot)| unsafe { Raw::from_address(slot.get()) }).collect()
+    }
+}

@@ -1,5 +1,6 @@
 //! Threads: what each owns (JVMS 2.5.1, 2.5.2, 2.5.6), how they stop together, and how they wait for one another.
 
+mod inspection;
 mod lifecycle;
 mod monitor;
 mod monitor_table;

@@ -67,6 +67,8 @@ pub enum OptionError {
     Malformed(String),
     #[error("Unsupported option: {0}")]
     Unsupported(String),
+    #[error(transparent)]
+    Inspector(#[from] siphon_inspector::OptionError),
 }
 
 /// Everything that the options say. Text that reaches Java stays in the locale's encoding.
@@ -78,6 +80,7 @@ pub struct Settings {
     /// What `getInputArguments` reports.
     pub arguments: Vec<OsString>,
     pub assertions: Assertions,
+    pub inspector: siphon_inspector::Options,
     pub counters_file: Option<PathBuf>,
     pub ignore_containers: bool,
     pub print_flags: bool,
@@ -151,6 +154,7 @@ impl Settings {
                 self.select_logs(log);
             }
             _ if self.assertions.apply(option) || has_prefix_in(&WITHOUT_EFFECT) => {}
+            _ if self.inspector.accept(option)? => {}
             _ if has_prefix_in(&UNSUPPORTED) => return Err(OptionError::Unsupported(option.into())),
             _ => return Err(OptionError::Unrecognized(option.into())),
         }

@@ -1,0 +1,100 @@
+//! The lists that are too long for the state, a page at a time.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+use siphon_method_area::Class;
+use siphon_runtime::thread::World;
+use siphon_runtime::{Raw, vm};
+
+use super::retention;
+use crate::class_file;
+use crate::selection::is_application;
+use crate::server::{Answer, Query};
+use crate::state::names::{full_name, loader_name, simple_name, string_prefix};
+use crate::state::{Capture, Datum};
+
+const STRING_UNITS: usize = 120;
+
+pub fn answer(world: &World<'_>, capture: &mut Capture, query: &Query) -> Answer {
+    let object =
+        || capture.identities.object(world, query.get("id")?).ok_or("the object has been collected".to_owned());
+    let class = || capture.classes.get(query.get("id")?).ok_or("there is no such class".to_owned());
+    Ok(match query.name.as_str() {
+        "classes" => classes(world, capture, query),
+        "strings" => strings(world, capture, query),
+        "histogram" => histogram(world, capture, query),
+        "instances" => instances(world, class()?, capture, query),
+        "elements" => elements(object()?, capture, query)?,
+        "path" => retention::path(world, object()?, capture),
+        "file" => class_file::describe(class()?.file().ok_or("the class has no class file")?),
+        _ => return query.unknown(),
+    })
+}
+
+/// A reference to an object that the state may lack, with enough to name it.
+pub fn labelled(capture: &mut Capture, datum: Datum<'_>) -> Value {
+    let label =
+        |object: Raw| string_prefix(object, STRING_UNITS).map_or(simple_name(object.class()), |s| format!("\"{s}\""));
+    json!({ "value": datum.encode(&mut capture.identities), "label": datum.object().map(label) })
+}
+
+fn for_each_object<'a>(_: &'a World<'_>, mut visit: impl FnMut(Raw<'a>, usize)) {
+    // SAFETY: the world is stopped, and no thread reaches a safepoint between allocating an object and its header.
+    unsafe {
+        vm().heap
+            .for_each_object(|address, bytes| Raw::from_address(address).into_iter().for_each(|o| visit(o, bytes)));
+    }
+}
+
+/// By loader, the application's first.
+fn classes(world: &World<'_>, capture: &mut Capture, query: &Query) -> Value {
+    let matches = query.filter();
+    let named = vm().method_area.classes().into_iter().map(|class| (full_name(class), class));
+    let mut classes: Vec<_> = named.filter(|(name, class)| !class.is_primitive() && matches(name)).collect();
+    let rank = |class: &Class| (Reverse(class.loader().address()), !is_application(class));
+    classes.sort_by(|(a, class_a), (b, class_b)| (rank(class_a), a).cmp(&(rank(class_b), b)));
+    query.page(classes.into_iter(), |(name, class)| {
+        let (loader, state) = (loader_name(world, class.loader()), format!("{:?}", class.state()));
+        json!({ "id": capture.classes.of(class), "name": name, "loader": loader, "state": state })
+    })
+}
+
+fn strings(world: &World<'_>, capture: &mut Capture, query: &Query) -> Value {
+    let matches = query.filter();
+    let mut strings = world.interned_strings();
+    if !query.text("filter").is_empty() {
+        strings.retain(|&string| string_prefix(string, STRING_UNITS).is_some_and(|text| matches(&text)));
+    }
+    // The newest first, since those are the program's.
+    strings.sort_by_key(|string| Reverse(string.address()));
+    query.page(strings.into_iter(), |string| labelled(capture, Datum::Reference(Some(string))))
+}
+
+fn histogram(world: &World<'_>, capture: &mut Capture, query: &Query) -> Value {
+    let mut totals: FxHashMap<u32, (&'static Class, u64, usize)> = FxHashMap::default();
+    for_each_object(world, |object, bytes| {
+        let total = totals.entry(object.class().address()).or_insert((object.class(), 0, 0));
+        (total.1, total.2) = (total.1 + 1, total.2 + bytes);
+    });
+    let matches = query.filter();
+    let mut rows: Vec<_> = totals.into_values().filter(|(class, ..)| matches(&full_name(class))).collect();
+    rows.sort_by_key(|&(class, _, bytes)| (Reverse(bytes), class.address()));
+    let largest = rows.first().map_or(1, |&(.., bytes)| bytes);
+    query.page(rows.into_iter(), |(class, count, bytes)| {
+        let share = bytes as f64 / largest as f64;
+        json!({ "id": capture.classes.of(class), "name": full_name(class), "count": count, "bytes": bytes, "share": share })
+    })
+}
+
+fn instances(world: &World<'_>, class: &Class, capture: &mut Capture, query: &Query) -> Value {
+    let mut found = Vec::new();
+    for_each_object(world, |object, _| found.extend(Some(object).filter(|object| object.class() == class)));
+    query.page(found.into_iter(), |object| labelled(capture, Datum::Reference(Some(object))))
+}
+
+fn elements(array: Raw<'_>, capture: &mut Capture, query: &Query) -> Answer {
+    let length = array.class().is_array().then(|| array.length()).ok_or("the object is not an array")?;
+    Ok(query.page(0..length, |index| labelled(capture, Datum::of_element(array, index))))
+}

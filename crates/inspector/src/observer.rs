@@ -1,0 +1,127 @@
+//! Receives the interpreter's reports, and passes those of the program proper to whoever asked for them.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use siphon_classfile::Bci;
+use siphon_interpreter::{Observer, arm_observer, set_observer};
+use siphon_method_area::Method;
+use siphon_runtime::Cx;
+
+use crate::live::Session;
+use crate::recording::Recorder;
+use crate::selection::{Selection, is_application};
+use crate::source_launcher::makes_compiler_options;
+use crate::state::{Capture, Event, Sources};
+use crate::trace::Tracer;
+use crate::{Error, Options, source_launcher};
+
+struct Inspector {
+    selection: &'static Selection,
+    /// Whether the program proper has begun. The JDK's boot and the source launcher's compiler come before it.
+    has_begun: AtomicBool,
+    has_reached_main: AtomicBool,
+    tracer: Option<Tracer>,
+    recorder: Option<Recorder>,
+    session: Option<&'static Session>,
+}
+
+static INSPECTOR: OnceLock<Inspector> = OnceLock::new();
+
+/// Does what `options` ask, if anything. Call it before any bytecode runs.
+pub fn start(options: &Options, properties: &[(Vec<u8>, Vec<u8>)]) -> Result<(), Error> {
+    if !options.is_on() {
+        return Ok(());
+    }
+    let selection = &*Box::leak(Box::new(Selection::parse(&options.pattern)));
+    let class_path = properties.iter().rfind(|(name, _)| name == b"java.class.path");
+    let class_path = OsStr::from_bytes(class_path.map_or(b"", |(_, value)| value));
+    let capture = || Capture::new(selection, Sources::new(&options.source_path, class_path));
+    let recorder = options.record.as_ref().map(|path| Recorder::create(path, options.record_limit, capture()));
+    let inspector = Inspector {
+        selection,
+        has_begun: AtomicBool::new(false),
+        has_reached_main: AtomicBool::new(false),
+        tracer: options.trace.then(Tracer::default),
+        recorder: recorder.transpose()?,
+        session: options.inspect.map(|port| Session::serve(port, capture(), rearm)).transpose()?,
+    };
+    set_observer(INSPECTOR.get_or_init(|| inspector));
+    rearm();
+    Ok(())
+}
+
+/// Completes the recording, if there is one. Call it as the process exits.
+pub fn finish() {
+    if let Some(recorder) = INSPECTOR.get().and_then(|inspector| inspector.recorder.as_ref()) {
+        recorder.finish();
+    }
+}
+
+/// Asks for reports only while someone has a use for them.
+fn rearm() {
+    static DECIDING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+    let _deciding = DECIDING.lock();
+    arm_observer(INSPECTOR.get().is_some_and(|i| i.is_taking_notes() || i.session.is_some_and(Session::may_stop)));
+}
+
+/// Whether running the method means that the program proper has begun.
+fn begins_program(method: &Method, selection: &Selection) -> bool {
+    let class = method.class();
+    match method.name().0 {
+        b"<clinit>" => is_application(class),
+        b"main" if source_launcher::is_part(method) => false,
+        b"main" => is_application(class) || selection.includes(method),
+        _ => false,
+    }
+}
+
+impl Inspector {
+    fn is_taking_notes(&self) -> bool {
+        self.tracer.is_some() || self.recorder.as_ref().is_some_and(Recorder::is_open)
+    }
+
+    fn report(&self, cx: &mut Cx, event: Event) {
+        let Some(method) = cx.activations().next().map(|activation| activation.method) else { return };
+        let (is_beginning, is_compiler) = (begins_program(method, self.selection), makes_compiler_options(method));
+        if is_beginning {
+            self.has_begun.store(true, Relaxed);
+            self.has_reached_main.fetch_or(method.name() == "main", Relaxed);
+        } else if is_compiler && event == Event::Instruction {
+            cx.scope(source_launcher::ask_for_names);
+        }
+        if !self.has_begun.load(Relaxed) || (is_beginning || is_compiler) && !self.selection.includes(method) {
+            return;
+        }
+        if let Some(tracer) = &self.tracer {
+            tracer.print(cx, event);
+        }
+        if self.recorder.as_ref().is_some_and(|recorder| recorder.is_open() && !recorder.record(cx, event)) {
+            rearm();
+        }
+        if let Some(session) = self.session.filter(|_| self.has_reached_main.load(Relaxed)) {
+            session.arrive(cx, event);
+        }
+    }
+}
+
+impl Observer for Inspector {
+    fn follows(&self, method: &'static Method) -> bool {
+        self.selection.includes(method) || begins_program(method, self.selection) || makes_compiler_options(method)
+    }
+
+    fn instruction(&self, cx: &mut Cx) {
+        self.report(cx, Event::Instruction);
+    }
+
+    fn unwinding(&self, cx: &mut Cx, handler: Option<Bci>) {
+        self.report(cx, Event::Throw { handler });
+    }
+
+    fn may_compile(&self, method: &'static Method) -> bool {
+        !(self.is_taking_notes() || self.session.is_some()) || !self.follows(method)
+    }
+}

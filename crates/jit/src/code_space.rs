@@ -45,6 +45,7 @@ impl CodeSpace {
     pub fn add(&self, bytes: usize, make: impl FnOnce(usize) -> Option<Vec<u8>>) -> Option<usize> {
         let next = |top: usize| Some(top + bytes.next_multiple_of(GRANULE)).filter(|&end| end <= CODE.end);
         let start = self.top.try_update(Ordering::Relaxed, Ordering::Relaxed, next).ok()?;
+        vm().counters.code_bytes.fetch_add(bytes.next_multiple_of(GRANULE) as u64, Ordering::Relaxed);
         let code = make(start)?;
         // SAFETY: the range has just been allocated.
         unsafe { write(start, &code[..bytes]) };

@@ -323,7 +323,9 @@ impl Oracle for LiveOracle {
             location,
             basic: field.ty(),
             declared: declared.filter(|_| field.ty() == BasicType::Reference).map(|class| self.class_id(class)),
-            is_volatile: field.is_volatile(),
+            // Closing a shared arena counts on every thread checking its state again after a safepoint.
+            is_volatile: field.is_volatile()
+                || field.name() == "state" && field.class().package_name() == "jdk/internal/foreign",
             is_final: field.flags().is_final(),
             stable_depth: if field.is_stable() { dimensions.saturating_add(1) } else { 0 },
         })

@@ -2,6 +2,8 @@
 
 use std::fmt;
 use std::io::Write;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 use siphon_classfile::BasicType;
 use siphon_codegen::{Backend, Code, Entry};
@@ -65,7 +67,9 @@ fn run() {
             jit.queued.wait(&mut registry);
             continue;
         };
+        let started = Instant::now();
         let result = parking_lot::MutexGuard::unlocked(&mut registry, || worker.run(&job));
+        vm().counters.compilation_nanos.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
         registry.finish(job.task, result);
         jit.finished.notify_all();
     }

@@ -163,5 +163,4 @@ fn subjects(graph: &Graph, tested: Value) -> impl Iterator<Item = Value> {
         Op::Load(access) if access.place == Place::Immutable && access != Access::LENGTH => Some(graph.arg(value, 0)),
         _ => None,
     })
-    .filter(|&value| !graph[value].op.is_constant())
 }

@@ -16,11 +16,11 @@ test('a class shows its tables, and the method area its classes and strings', as
   await ui.click('.class-list .row', 'Shapes$Square');
   await ui.page.waitForSelector('.class-detail h2:text("Shapes$Square")');
   const table = (await ui.texts('.slot.virtual')).join('\n');
-  assert.match(table, /area\(\) → Shapes\$Square overridden/);
-  assert.match(table, /name\(\) → Shapes\$Shape inherited/);
-  assert.match(table, /hashCode\(\) → Object inherited/);
+  assert.match(table, /→ Shapes\$Square\.area\(\) overridden/);
+  assert.match(table, /→ Shapes\$Shape\.name\(\) inherited/);
+  assert.match(table, /→ Object\.hashCode\(\) inherited/);
   await ui.page.fill('.class-list .search', 'java.lang.StringBuilder');
-  await ui.click('.class-list .row', 'java.lang.StringBuilder');
+  await ui.click('.class-list .row', 'StringBuilder java.lang');
   await ui.page.waitForSelector('.class-detail header:has-text("bootstrap loader")');
   await ui.page.fill('.strings .search', 'shape');
   await ui.page.waitForSelector('.strings .what:text-is(\'"shape"\')');
@@ -58,15 +58,16 @@ test('a collection moves and ages what is reachable, and frees the rest', async 
   assert.ok((await nodes('address')).every((address) => !before.includes(address)));
 
   await ui.stepTo('astore_1');
-  await ui.press('g', 'ArrowRight', 'g');
+  await ui.press('ArrowRight', 'g');
+  assert.match(await ui.text('.ghost'), /^Collecting\$Node @\d+ Freed/);
   await ui.tab('Heap');
   await ui.page.fill('.histogram .search', 'Collecting$Node');
   assert.match(await ui.text('.histogram .row:has-text("Collecting$Node")'), /×2 /);
-  await ui.page.locator('.objects .row', { hasText: 'Collecting$Node' }).first().click();
+  await ui.page.locator('.objects .row', { hasText: 'Collecting$Node' }).last().click();
   await ui.click('.object-bytes button', 'Find the path');
   assert.match(
     await ui.text('.path'),
-    /^The class variable Collecting\.list → Collecting\$Node #\d+ \.next → Collecting\$Node/,
+    /^The class variable Collecting\.list → Collecting\$Node @\d+ \.next → Collecting\$Node/,
   );
   assert.equal((await ui.finish()).stdout, '2\n');
 });
@@ -76,7 +77,7 @@ test('a JNI call shows its C function and its references', async () => {
   await ui.runTo('numbers.length');
   await ui.click('.frame.native .title');
   assert.equal(await ui.text('.frame.native .symbol'), 'Java_Native_callBack libnative.so');
-  assert.match(await ui.text('.frame.native .references'), /int\[3\]/);
+  assert.match(await ui.text('.frame.native .references'), /^(0 Native\.class @\d+ )?\d int\[3\] @\d+$/);
   assert.equal((await ui.finish()).stdout, '42\n');
 });
 

@@ -15,7 +15,7 @@ test('a trace has each instruction with its locals and operand stack', () => {
     /^ +4: iinc 0, 1 +locals \[i=8\] {2}stack \[8\]\n +7: istore_0 +locals \[i=9\] {2}stack \[8\]$/m,
   );
   assert.deepEqual(methodsIn(stderr), ['Increment.main', 'Increment.postfix', 'Increment.prefix']);
-  assert.match(run('--trace', 'Catching').stderr, /throws ArithmeticException#\d+, no handler[^]*caught at 9/);
+  assert.match(run('--trace', 'Catching').stderr, /throws ArithmeticException@\d+, no handler[^]*caught at 9/);
 });
 
 test('a pattern narrows or widens what is followed', () => {

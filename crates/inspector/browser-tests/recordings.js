@@ -74,7 +74,7 @@ test('every instruction of a varied program gets a whole sentence', async () => 
     [],
   );
   for (const expected of [
-    /^Copy 8589934592 and tuck the copy under long\[2\]#\d+, 1\.$/,
+    /^Copy 8589934592 and tuck the copy under long\[2\]@\d+, 1\.$/,
     /^Pop 2 and jump to its case/,
     /^-1 >= 0 is false/,
     /^The reference is null/,

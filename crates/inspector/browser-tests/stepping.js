@@ -10,7 +10,7 @@ test('(x + y) * c goes through the operand stack, and stepping back retraces it'
   await ui.runTo('int result =');
   const stacks = [];
   for (let step = 0; step < 10; step++) {
-    stacks.push((await ui.operands()).join().replace(/DataAreas #\d+/, 'this'));
+    stacks.push((await ui.operands()).join().replace(/DataAreas @\d+/, 'this'));
     if (step === 4) assert.equal(await ui.sentence(), 'Pop 1 and 1, and push 1 + 1.');
     if (step < 9) await ui.press('ArrowRight');
   }
@@ -61,7 +61,7 @@ test('each of the five invokes shows how it chose its target', async () => {
     await ui.text('.dispatch'),
     /names Shapes\$Shape\.area\(\).*class is Shapes\$Square.*Shapes\$Square\.area\(\) runs/,
   );
-  assert.match(await ui.text('.class .slot.next'), /area\(\) → Shapes\$Square$/);
+  assert.match(await ui.text('.class .slot.next'), /→ Shapes\$Square\.area\(\)$/);
   await ui.stepTo('invokeinterface');
   assert.match(await ui.text('.dispatch'), /table for the interface.*Shapes\$Shape\.name\(\) runs/);
   await ui.stepTo('invokedynamic');
@@ -78,7 +78,7 @@ test('a throw shows the handler search and the unwinding', async () => {
   assert.equal(await ui.method(), 'Catching.main(String[])');
   assert.match(await ui.text('.explanation .handler'), /ArithmeticException.*matches/);
   await ui.press('ArrowRight');
-  assert.match((await ui.operands()).join(), /^ArithmeticException #\d+$/);
+  assert.match((await ui.operands()).join(), /^ArithmeticException @\d+$/);
   assert.equal((await ui.finish()).stdout, '-1\n');
 });
 
@@ -104,7 +104,7 @@ test('two threads on one lock: the owner, the waiter, and stepping each', async 
   await ui.press('n', 'n', 'i');
   assert.match(await ui.text('.news'), /stepping goes on in this one/);
   assert.equal(await ui.method(), 'Locking$Worker.run()');
-  assert.equal(await ui.text('.object .monitor'), 'Locked by worker');
+  assert.deepEqual(await ui.texts('.object .monitor'), ['main is waiting', 'Locked by worker']);
   assert.equal((await ui.finish()).stdout, '2\n');
 });
 

@@ -78,7 +78,7 @@ fn describe(identities: &mut Identities, datum: Datum) -> String {
         Datum::Reference(None) => "null".into(),
         Datum::Reference(Some(object)) => match string_prefix(object, STRING_UNITS) {
             Some(text) => format!("{text:?}"),
-            None => format!("{}#{}", simple_name(object.class()), identities.of(object)),
+            None => format!("{}@{}", simple_name(object.class()), identities.of(object)),
         },
         Datum::Primitive(ty @ BasicType::Long, bits) => Datum::digits(ty, bits) + "L",
         Datum::Primitive(ty @ BasicType::Float, bits) => Datum::digits(ty, bits) + "f",

@@ -23,7 +23,7 @@
  * @property {number} [thread]
  * @property {'start' | 'step' | 'pause' | 'breakpoint' | 'throw' | 'switch' | 'collect'} [reason]
  * @property {Throw} [throw]
- * @property {number[]} [freed]
+ * @property {{ id: number, type: number }[]} [freed]
  *
  * @typedef {{ exception: Value, handler?: number, rows: ('outside' | 'mismatch' | 'match' | 'untried')[] }} Throw
  *

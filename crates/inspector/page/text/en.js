@@ -63,6 +63,7 @@ export default {
   currentInstruction: 'In the middle of',
   thrown: 'Exception',
   specification: 'Specification',
+  hint: 'Press {0} to run it and {1} to go back. Click a line number and press {2} to run to that line.',
   'reason.breakpoint': 'Stopped at a breakpoint.',
   'reason.switch': 'The thread you were stepping is waiting or has ended, so stepping goes on in this one.',
   'reason.collect': 'Collected: {0} of the objects here moved and {1} were freed.',
@@ -106,7 +107,7 @@ export default {
   oldest: 'Oldest',
   nativeStack: 'Native method stack',
   insideVm: 'Implemented inside the VM',
-  jniReferences: 'JNI local references of the thread',
+  jniReferences: 'JNI local references',
 
   // Objects
   'space.eden': 'Eden',
@@ -197,8 +198,10 @@ export default {
   'memory.code': 'Compiled code',
   stackOf: 'Stack of {0}',
   generations: 'Generations',
-  generationsNote: "A generation's limit is what it may hold before the next collection.",
+  generationsNote:
+    "A generation's limit is what it may hold before the next collection. Memory is counted in whole buffers and blocks.",
   collections: 'Collections so far: {0} young, {1} full',
+  stepAxis: 'Step',
   occupancy: 'Heap occupancy over time',
 
   // Class files

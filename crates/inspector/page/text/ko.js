@@ -63,6 +63,7 @@ export default {
   currentInstruction: '실행 중인 명령어',
   thrown: '예외',
   specification: '명세',
+  hint: '{0} 키로 실행하고 {1} 키로 되돌아갑니다. 줄 번호를 누른 뒤 {2} 키를 누르면 그 줄까지 실행합니다.',
   'reason.breakpoint': '중단점에서 멈췄습니다.',
   'reason.switch': '실행하던 스레드가 대기 중이거나 끝나서 이 스레드에서 이어 갑니다.',
   'reason.collect': '수집했습니다. 여기 보이는 객체 중 {0}개가 이동하고 {1}개가 해제되었습니다.',
@@ -106,7 +107,7 @@ export default {
   oldest: '맨 아래로',
   nativeStack: '네이티브 메서드 스택',
   insideVm: 'VM 내부에서 구현',
-  jniReferences: '스레드의 JNI 지역 참조',
+  jniReferences: 'JNI 지역 참조',
 
   // Objects
   'space.eden': 'Eden',
@@ -197,8 +198,9 @@ export default {
   'memory.code': '컴파일된 코드',
   stackOf: '{0}의 스택',
   generations: '세대',
-  generationsNote: '세대의 한도는 다음 수집 전까지 담을 수 있는 양입니다.',
+  generationsNote: '세대의 한도는 다음 수집 전까지 담을 수 있는 양입니다. 메모리는 버퍼와 블록 단위로 셉니다.',
   collections: '지금까지 수집: Young {0}회, Full {1}회',
+  stepAxis: '단계',
   occupancy: '시간에 따른 힙 점유량',
 
   // Class files

@@ -63,6 +63,7 @@ export default {
   currentInstruction: '正在执行',
   thrown: '异常',
   specification: '规范',
+  hint: '按 {0} 执行，按 {1} 后退。点击行号再按 {2}，可运行到该行。',
   'reason.breakpoint': '已在断点处暂停。',
   'reason.switch': '之前单步的线程正在等待或已结束，因此改在此线程继续。',
   'reason.collect': '已回收：图中 {0} 个对象被移动，{1} 个被释放。',
@@ -106,7 +107,7 @@ export default {
   oldest: '栈底',
   nativeStack: '本地方法栈',
   insideVm: '由虚拟机内部实现',
-  jniReferences: '线程的 JNI 局部引用',
+  jniReferences: 'JNI 局部引用',
 
   // Objects
   'space.eden': '伊甸区',
@@ -197,8 +198,9 @@ export default {
   'memory.code': '已编译代码',
   stackOf: '{0} 的栈',
   generations: '分代',
-  generationsNote: '每一代的上限是下次回收前它能容纳的量。',
+  generationsNote: '每一代的上限是下次回收前它能容纳的量。内存按整个缓冲区和块统计。',
   collections: '至今回收：新生代 {0} 次，全堆 {1} 次',
+  stepAxis: '步',
   occupancy: '堆占用随时间的变化',
 
   // Class files

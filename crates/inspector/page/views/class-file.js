@@ -8,7 +8,7 @@ import { t } from 'siphon/text/index.js';
 import { chosenClass, classListPanel } from 'siphon/views/classes.js';
 import { hexPanel } from 'siphon/views/hex.js';
 import { answered, paged, searchBox } from 'siphon/views/parts/list.js';
-import { fold, note, panel } from 'siphon/views/parts/panel.js';
+import { className, fold, note, panel } from 'siphon/views/parts/panel.js';
 
 const MOST_MATCHES = 300;
 
@@ -133,7 +133,7 @@ function browsing(app) {
     h(
       'button.row',
       { title: name, 'aria-current': name === chosen && 'true', onclick: () => app.choose('entry', name) },
-      h('span.name', name.replace(/\.class$/, '')),
+      className(name.replace(/\.class$/, '')),
     );
   return [
     panel(

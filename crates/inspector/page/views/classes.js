@@ -6,9 +6,9 @@
 import { h } from 'siphon/dom.js';
 import { simpleName } from 'siphon/model/lookup.js';
 import { hex, t } from 'siphon/text/index.js';
-import { classState, classVariables } from 'siphon/views/overview/method-area.js';
+import { classState, classVariables, tableRow } from 'siphon/views/overview/method-area.js';
 import { paged, searchBox } from 'siphon/views/parts/list.js';
-import { note, panel, section } from 'siphon/views/parts/panel.js';
+import { className, note, panel, section } from 'siphon/views/parts/panel.js';
 import { poolRow } from 'siphon/views/parts/pool.js';
 import { valueView } from 'siphon/views/parts/value.js';
 
@@ -30,7 +30,7 @@ export function classListPanel(app, tab) {
       h(
         'button.row',
         { title: name, 'aria-current': id === chosenClass(app) && 'true', onclick: () => app.showClass(id, tab) },
-        h('span.name', name),
+        className(name),
         state !== 'Initialized' && h('span.number', t(`class.${state}`)),
       ),
     ]);
@@ -93,27 +93,12 @@ function classPanel(app, id) {
     ),
     listed(
       t('vtable'),
-      vtable.map(({ name, owner, origin }, index) =>
-        h(
-          '.slot.virtual',
-          h('span.index', index),
-          h('span.name', name),
-          h('span.type', `→ ${owner}`),
-          h(`span.tag.${origin}`, t(`origin.${origin}`)),
-        ),
-      ),
+      vtable.map((entry, index) => tableRow(entry, index, h(`span.tag.${entry.origin}`, t(`origin.${entry.origin}`)))),
       note(t('vtableNote')),
     ),
     listed(
       t('itable'),
-      itable.map(({ interface: from, index, name, owner }) =>
-        h(
-          '.slot',
-          h('span.index', index),
-          h('span.name', `${from}.${name}`),
-          h('span.type', owner ? `→ ${owner}` : t('unselected')),
-        ),
-      ),
+      itable.map((entry) => tableRow(entry, entry.index, h('span.type', entry.interface))),
     ),
   ];
   const heading = [

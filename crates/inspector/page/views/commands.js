@@ -60,6 +60,8 @@ export function listenToKeys(app) {
     const command = Object.values(COMMANDS).find(({ key }) => key === event.key);
     if (!command || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
+    // A button that was clicked would otherwise gain a focus ring.
+    if (document.activeElement instanceof HTMLButtonElement) document.activeElement.blur();
     command.run(app);
   });
 }

@@ -7,7 +7,7 @@ import { bytes, count, t } from 'siphon/text/index.js';
 import { objectPanel } from 'siphon/views/object-bytes.js';
 import { paged, searchBox } from 'siphon/views/parts/list.js';
 import { collectButton } from 'siphon/views/parts/object.js';
-import { bar, note, panel } from 'siphon/views/parts/panel.js';
+import { bar, className, note, panel } from 'siphon/views/parts/panel.js';
 import { objectName, valueView } from 'siphon/views/parts/value.js';
 
 /**
@@ -32,7 +32,7 @@ function histogramPanel(app) {
     h(
       'button.row',
       { title: entry.name, onclick: () => app.choose('instances', entry) },
-      h('span.name', entry.name),
+      className(entry.name),
       h('span.number', `×${count(entry.count)}`),
       h('span.number', bytes(entry.bytes)),
       bar({ used: entry.share, limit: 1 }),
@@ -53,7 +53,7 @@ export function heapView(app) {
     h(
       'button.row',
       { 'aria-current': id === shown && 'true', onclick: () => app.showObject(id) },
-      h('span.name', objectName(app.state, id), h('span.id', ` #${id}`)),
+      h('span.name', objectName(app.state, id), h('span.id', ` @${id}`)),
       h('span.number', bytes(objects[id].size)),
     );
   const instances = app.choices.get('instances');

@@ -13,7 +13,7 @@ const GENERATIONS = /** @type {const} */ ([
   ['survivor', 2],
   ['eden', 1],
 ]);
-const MOST_COLUMNS = 600;
+const [FEWEST_COLUMNS, MOST_COLUMNS] = [16, 600];
 
 /**
  * @param {string} kind
@@ -40,17 +40,21 @@ function chart(app) {
   const samples = all.filter((_, index) => index % stride === 0);
   const total = (/** @type {Sample} */ [, eden, survivor, old]) => eden + survivor + old;
   const top = 2 ** Math.ceil(Math.log2(Math.max(1, ...samples.map(({ sample }) => total(sample)))));
+  const columns = Math.max(samples.length, FEWEST_COLUMNS);
+  const width = samples.length > 100 ? 1 : 0.86;
   const floor = samples.map(() => 0);
   const layers = GENERATIONS.map(([name, place]) => {
-    const columns = samples.map(
-      ({ sample }, x) => `M${x} ${1 - (floor[x] += sample[place]) / top}h1v${sample[place] / top}h-1z`,
+    const shapes = samples.map(
+      ({ sample }, x) => `M${x} ${1 - (floor[x] += sample[place]) / top}h${width}v${sample[place] / top}h-${width}z`,
     );
-    return svg(`path.${name}`, { d: columns.join('') });
+    return svg(`path.${name}`, { d: shapes.join('') });
   });
   const now = samples.findLastIndex(({ step }) => step <= app.index) + 1;
   const future = svg('rect.future', { x: now, width: samples.length - now, height: 1 });
-  const ends = [samples[0], samples[samples.length - 1]].map((end) =>
-    h('span', end && t('stepOf', count(end.step + 1), count(app.history.length))),
+  const every = Math.ceil(columns / FEWEST_COLUMNS);
+  const ticks = samples.map(
+    ({ step }, x) =>
+      x % every === 0 && h('span', { style: `left: ${(100 * (x + width / 2)) / columns}%` }, count(step + 1)),
   );
   return h(
     '.chart',
@@ -60,11 +64,12 @@ function chart(app) {
     ),
     svg(
       'svg',
-      { viewBox: `0 0 ${samples.length} 1`, preserveAspectRatio: 'none', role: 'img', 'aria-label': t('occupancy') },
+      { viewBox: `0 0 ${columns} 1`, preserveAspectRatio: 'none', role: 'img', 'aria-label': t('occupancy') },
       layers,
       future,
     ),
-    h('.ends', ends),
+    h('span', t('stepAxis')),
+    h('.ticks', ticks),
   );
 }
 

@@ -130,7 +130,7 @@ export function objectPanel(app, id) {
     );
   return panel(
     'object-bytes',
-    [h('h2.title', objectName(app.state, id), h('span.id', ` #${id}`)), h('span.aside', whereabouts(app, id))],
+    [h('h2.title', objectName(app.state, id), h('span.id', ` @${id}`)), h('span.aside', whereabouts(app, id))],
     section(t('layout'), layoutTable(app, id), note(t('layoutNote'))),
     section(t('markWord'), markWord(object, app.before.objects[id] ?? object)),
     section(t('monitor'), monitorLine(app, id) || note(t('unlocked'))),

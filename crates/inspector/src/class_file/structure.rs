@@ -112,7 +112,9 @@ impl<'a> Walker<'a> {
         match item {
             Item::Number(name, length) => self.number(name, length).map(drop),
             Item::Pool(name) => self.pool(name).map(drop),
-            Item::Flags(name, of) => self.described(name, 2, |bits| of.names(bits as u16)).map(drop),
+            Item::Flags(name, of) => self
+                .described(name, 2, |bits| format!("{} ({bits:#06x})", of.names(bits as u16)).trim_start().into())
+                .map(drop),
             Item::Table(name, count_bytes, row) => self.table(name, count_bytes, |walker, index| match row {
                 [_] => walker.items(row),
                 _ => walker.group(format!("[{index}]"), |walker| walker.items(row).map(|()| String::new())),
@@ -207,7 +209,11 @@ impl<'a> Walker<'a> {
 fn summary(parts: &[Part]) -> String {
     let filled = || parts.iter().filter(|part| !part.value.is_empty());
     let is_telling = |part: &&Part| part.pool.is_some() || part.name.ends_with("flags") || part.name == "element_value";
-    let mut words: Vec<_> = filled().filter(is_telling).map(|part| part.value.clone()).collect();
+    let word = |part: &Part| match part.name.ends_with("flags") {
+        true => part.value.split('(').next().unwrap_or_default().trim_end().to_owned(),
+        false => part.value.clone(),
+    };
+    let mut words: Vec<_> = filled().filter(is_telling).map(word).filter(|word| !word.is_empty()).collect();
     if words.is_empty() {
         words = filled().take(3).map(|part| format!("{} {}", part.name, part.value)).collect();
     }

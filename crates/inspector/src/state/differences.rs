@@ -30,10 +30,6 @@ pub fn fingerprint(inputs: impl Hash) -> u64 {
 }
 
 impl Differences {
-    pub fn holds(&self, key: Key) -> bool {
-        self.records.contains_key(&key)
-    }
-
     /// Keeps the record as it is if it was made from the same inputs, and says whether it was.
     pub fn keep(&mut self, key: Key, fingerprint: u64) -> bool {
         let record = self.records.get_mut(&key).filter(|record| record.fingerprint == fingerprint);

@@ -71,7 +71,11 @@ pub struct Capture {
     /// The application's classes in order of loading, out of the first `classes_seen` of all.
     application: Vec<&'static Class>,
     classes_seen: usize,
+    /// How many handles each thread had when it was last seen outside C. Those are the launcher's or the VM's.
+    handles_outside_c: FxHashMap<u32, usize>,
     last_usage: [usize; 3],
+    /// The last of the application's objects to have entered the state. A collection that frees one says so.
+    lately_shown: VecDeque<(u32, u32)>,
 }
 
 /// One reading of the stopped world.
@@ -99,7 +103,9 @@ impl Capture {
             followed: FxHashMap::default(),
             application: Vec::new(),
             classes_seen: 0,
+            handles_outside_c: FxHashMap::default(),
             last_usage: [0; 3],
+            lately_shown: VecDeque::new(),
         }
     }
 
@@ -123,8 +129,9 @@ impl Capture {
         reading.classes();
         reading.objects();
         reading.memory();
-        let was_shown = |id: &u32| self.differences.holds(("objects", *id, None));
-        let freed = Some(collected.into_iter().filter(was_shown).collect::<Vec<_>>()).filter(|ids| !ids.is_empty());
+        let freed = self.lately_shown.iter().filter(|(id, _)| collected.contains(id));
+        let freed: Vec<_> = freed.map(|(id, ty)| json!({ "id": id, "type": ty })).collect();
+        let freed = Some(freed).filter(|freed| !freed.is_empty());
         let step = json!({ "thread": thread, "reason": moment.reason, "throw": throw, "freed": freed });
         self.differences.set("step", step);
         self.differences.finish()

@@ -19,6 +19,7 @@ pub const LIBRARY_DEPTH: u8 = 3;
 /// Past this many objects, references are no longer followed.
 const OBJECT_BUDGET: usize = 150;
 const ELEMENTS_SHOWN: usize = 16;
+const FREED_SHOWN: usize = 16;
 const BYTES_SHOWN: usize = 256;
 const STRING_UNITS: usize = 200;
 
@@ -96,6 +97,11 @@ impl<'a> Reading<'a> {
         let inputs = fingerprint((bytes, self.capture.identities.collections));
         if self.capture.differences.keep(key, inputs) {
             return;
+        }
+        if is_application(class) && !self.capture.lately_shown.iter().any(|&(id, _)| id == key.1) {
+            let shown = (key.1, self.ty(class));
+            self.capture.lately_shown.push_front(shown);
+            self.capture.lately_shown.truncate(FREED_SHOWN);
         }
         let mark = object.mark().load(Relaxed);
         let record = json!({

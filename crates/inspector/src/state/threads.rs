@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 
 use serde_json::{Value, json};
+use siphon_jni::c_function_of;
 use siphon_method_area::Method;
 use siphon_runtime::jdk::{THREAD, THREAD_STATUS};
 use siphon_runtime::stack::{Activation, Frame, Slot};
@@ -47,7 +48,7 @@ pub fn frame_data<'a>(_: &'a World<'_>, activation: &Activation<'a>) -> [Vec<Dat
 
 /// The C function behind a native method, and the library that has it. A method that the VM implements has none.
 fn native_symbol(method: &'static Method) -> Option<Value> {
-    let address = siphon_jni::c_function_of(method)?;
+    let address = c_function_of(method)?;
     // SAFETY: `dladdr` takes any address, and the names that it gives last while the library is loaded.
     unsafe {
         let mut info: libc::Dl_info = std::mem::zeroed();
@@ -102,8 +103,12 @@ impl<'a> Reading<'a> {
             }
             let stack = thread.stack();
             let used = activations.first().map_or(0, |youngest| stack.end - youngest.frame.fp());
-            let has_native_frames = activations.iter().any(|activation| activation.method.is_native());
-            let references = world.local_references(thread).filter(|_| has_native_frames).take(REFERENCES_SHOWN);
+            let is_in_c = activations.iter().any(|a| a.method.is_native() && c_function_of(a.method).is_some());
+            let older_handles = self.capture.handles_outside_c.entry(id).or_default();
+            if !is_in_c {
+                *older_handles = world.local_references(thread).count();
+            }
+            let references = world.local_references(thread).skip(*older_handles).take(REFERENCES_SHOWN);
             let monitor = world.monitor_awaited(thread).filter(|_| matches!(state, "blocked" | "waiting"));
             record["skipped"] = skipped.into();
             record["stack"] = json!({ "used": used, "limit": stack.len() - NATIVE_STACK_RESERVE });

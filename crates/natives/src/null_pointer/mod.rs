@@ -7,10 +7,10 @@ mod origins;
 use origins::Origins;
 use siphon_classfile::{BasicType, Bci, Code, Instruction, InvokeKind, MemberRef, MethodDescriptor, Utf8};
 use siphon_jni::native;
-use siphon_method_area::{Method, TypeName};
+use siphon_method_area::{Class, Method, TypeName};
 use siphon_runtime::backtrace::{self, BACKTRACE};
 use siphon_runtime::exceptions::NULL_POINTER;
-use siphon_runtime::{Cx, Handle, KnownField, Thrown, vm};
+use siphon_runtime::{Cx, Handle, KnownField, Raw, Thrown, vm};
 
 /// How many steps of an access path a message spells out.
 const MAX_PATH_LENGTH: u32 = 5;
@@ -38,6 +38,13 @@ pub(crate) fn withhold_message_if_site_is_hidden(cx: &Cx, throwable: Handle<'_>)
             cx.get(throwable).set(&STATE, MESSAGE_IS_FINAL);
         }
     }
+}
+
+/// The source launcher compiles without variables' names. The inspector has it add them, which must change no message.
+fn is_launched_source(class: &Class) -> bool {
+    // SAFETY: the slot is a root, and the thread reaches no safepoint here.
+    let loader = class.loader().object().and_then(|slot| unsafe { Raw::from_address(slot.get()) });
+    loader.is_some_and(|loader| loader.class().name().starts_with(b"com/sun/tools/javac/launcher/"))
 }
 
 fn element_name(ty: BasicType) -> &'static str {
@@ -138,7 +145,8 @@ impl Source {
     }
 
     fn local(&self, bci: Bci, local: u16, is_as_passed: bool) -> String {
-        let mut variables = self.code.local_variables(self.method.class().class_file());
+        let class = self.method.class();
+        let mut variables = self.code.local_variables(class.class_file()).filter(|_| !is_launched_source(class));
         if let Some(variable) = variables.find(|each| each.slot == local && (each.start..=each.end).contains(&bci)) {
             return variable.name.to_string();
         }

@@ -58,8 +58,10 @@ function dispatch(app, instruction, { by, declared, receiver, index, target, ...
 }
 
 /** Why the program stopped, if that is not simply that it was asked to. @param {App} app */
-function news({ state, before }) {
+function news({ state, before, index }) {
+  const isFirst = index === 0;
   const { reason, freed = [] } = state.step;
+  if (isFirst) return note(say('hint', h('kbd', '→'), h('kbd', '←'), h('kbd', 'r')));
   if (reason === 'breakpoint' || reason === 'switch') return h('p.news', t(`reason.${reason}`));
   const moved = Object.entries(state.objects).filter(
     ([id, { address }]) => (before.objects[id]?.address ?? address) !== address,

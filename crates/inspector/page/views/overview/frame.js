@@ -4,7 +4,7 @@
 /** @import { StackEntry } from 'siphon/model/lookup.js' */
 /** @import { Frame, Throw } from 'siphon/model/types.js' */
 import { h } from 'siphon/dom.js';
-import { isWide, simpleName, variableIn } from 'siphon/model/lookup.js';
+import { instructionAt, isWide, simpleName, variableIn } from 'siphon/model/lookup.js';
 import { t } from 'siphon/text/index.js';
 import { slotRow, TYPE_NAMES } from 'siphon/views/parts/value.js';
 
@@ -112,10 +112,16 @@ function nativePart(app, { frame }, isInnermost) {
  * @param {StackEntry | undefined} caller
  * @param {boolean} isFocus
  */
-function links(app, { method, index }, caller, isFocus) {
+function links(app, { frame, method, index }, caller, isFocus) {
+  // This arrow has to cross the heap, so it is there only while the link is about to be followed.
+  const usesPool = isFocus && instructionAt(method, frame.bci)?.pool !== undefined;
   const resumesAt = caller?.method.code?.find(({ bci }) => bci > caller.frame.bci)?.bci;
   const name = caller?.method.title.replace(/^[^(]*\.|\(.*/g, '');
-  const address = caller ? `${name}${resumesAt === undefined ? '' : ` @${resumesAt}`}` : index === 0 ? t('theVm') : '…';
+  const address = caller
+    ? `${name}${resumesAt === undefined ? '' : `, pc ${resumesAt}`}`
+    : index === 0
+      ? t('theVm')
+      : '…';
   const pool = h(
     'button.link',
     { onclick: () => app.showClass(method.type) },
@@ -124,7 +130,7 @@ function links(app, { method, index }, caller, isFocus) {
   return h(
     '.links',
     h('span.returns', t('returnsTo'), ' ', h('b', address)),
-    h('span', { 'data-to': isFocus && `class ${method.type}` }, t('constantPool'), ' ', pool),
+    h('span', { 'data-to': usesPool && `class ${method.type}` }, t('constantPool'), ' ', pool),
   );
 }
 

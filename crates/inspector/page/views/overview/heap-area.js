@@ -3,7 +3,7 @@
 /** @import { App } from 'siphon/model/app.js' */
 /** @import { Value } from 'siphon/model/types.js' */
 import { h } from 'siphon/dom.js';
-import { membersOf, objectId, staticsOf } from 'siphon/model/lookup.js';
+import { membersOf, objectId, simpleName, staticsOf } from 'siphon/model/lookup.js';
 import { count, t } from 'siphon/text/index.js';
 import { icon } from 'siphon/views/parts/icons.js';
 import { collectButton, monitorLine, whereabouts } from 'siphon/views/parts/object.js';
@@ -64,7 +64,7 @@ function objectCard(app, id) {
     `object ${id}`,
     isOpenAtFirst(app, id),
     h('span.title', objectName(state, id)),
-    h('span.id', `#${id}`),
+    h('span.id', `@${id}`),
   );
   if (!isOpen) button.onclick = () => app.showObject(id);
   const rows = membersOf(state, id).map((member, index) =>
@@ -93,10 +93,15 @@ function objectCard(app, id) {
 /** @param {App} app */
 export function heapArea(app) {
   const cards = drawn(app).map((id) => objectCard(app, id));
-  const ghost = (/** @type {number} */ id) =>
+  const ghost = (/** @type {{ id: number, type: number }} */ { id, type }) =>
     h(
       'article.card.ghost',
-      h('header', h('span.title', objectName(app.before, id)), h('span.id', `#${id}`), h('span.aside', t('freed'))),
+      h(
+        'header',
+        h('span.title', simpleName(app.state.types[type].name)),
+        h('span.id', `@${id}`),
+        h('span.aside', t('freed')),
+      ),
     );
   const heading = [
     h('h2', t('area.heap')),

@@ -47,6 +47,19 @@ function poolInUse(app, id) {
 }
 
 /**
+ * An entry of a method table.
+ * @param {{ name: string, owner: string }} entry
+ * @param {number} index
+ * @param {any} more Attributes, or something to show at the end.
+ */
+export function tableRow({ name, owner }, index, more) {
+  const target = owner
+    ? h('span.name', `→ ${owner}.${name}`)
+    : [h('span.name', name), h('span.tag.symbolic', t('unselected'))];
+  return h('.slot.virtual', h('span.index', index), target, more);
+}
+
+/**
  * The part of the receiver's table around the entry that the next call takes.
  * @param {App} app
  * @param {number} id
@@ -54,18 +67,8 @@ function poolInUse(app, id) {
 function tableInUse({ state, thread }, id) {
   const call = state.threads[thread ?? 0]?.next?.call;
   if (call?.receiver !== id || call.index === undefined) return undefined;
-  const row = (
-    /** @type {{ name: string, owner: string }} */ { name, owner },
-    /** @type {number} */ index,
-    isNext = index === call.index,
-  ) =>
-    h(
-      '.slot.entry',
-      { class: { next: isNext } },
-      h('span.index', index),
-      h('span.name', name),
-      h('span.type', owner ? `→ ${owner}` : t('unselected')),
-    );
+  const row = (/** @type {{ name: string, owner: string }} */ entry, /** @type {number} */ index) =>
+    tableRow(entry, index, { class: { next: index === call.index } });
   if (call.by === 'vtable') {
     const rows = state.declarations[id].vtable.map((entry, index) => row(entry, index));
     return [h('h4', t('vtable')), rows.slice(Math.max(call.index - 2, 0), call.index + 3)];

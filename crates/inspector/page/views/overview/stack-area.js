@@ -22,7 +22,7 @@ function threadPicker(app) {
     h(
       `button.thread.${state}`,
       { 'aria-pressed': String(id === app.thread), title: t(`thread.${state}`), onclick: () => app.showThread(id) },
-      name || `#${id}`,
+      name || `@${id}`,
     );
   const onchange = (/** @type {any} */ { target }) => {
     app.showThread(Number(target.value));

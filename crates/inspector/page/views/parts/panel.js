@@ -47,3 +47,12 @@ export const usage = ({ used, limit }) => t('usedOf', bytes(used), bytes(limit))
 /** @param {Area} area */
 export const bar = ({ used, limit }) =>
   h('.bar', h('i', { style: `width: ${limit ? (100 * used) / limit : 0}%`, class: { some: used > 0 } }));
+
+/**
+ * A class's simple name and then its package, which is what a narrow list cuts off.
+ * @param {string} name With dots or slashes.
+ */
+export function className(name) {
+  const start = name.replace(/\/0x\w+/, '').search(/[^./]*$/);
+  return h('span.name', name.slice(start), start > 0 && h('span.type', ` ${name.slice(0, start - 1)}`));
+}

@@ -45,7 +45,7 @@ export const isSymbolic = (entry) => !['Integer', 'Long', 'Float', 'Double', 'In
 export function poolRow(app, id, entry, { isNext, inFull }) {
   const to = app.state.classes[id].resolved[entry.index];
   const changed = to && app.before.classes[id] && !app.before.classes[id].resolved[entry.index];
-  const outcome = to ? `→ ${t(`to.${to.kind}`, to.to.replace(/^L(?=\d)/, '#'))}` : t('symbolic');
+  const outcome = to ? `→ ${t(`to.${to.kind}`, to.to.replace(/^L(?=\d)/, '@'))}` : t('symbolic');
   return h(
     '.slot.entry',
     { class: { changed, next: isNext }, title: `${entry.kind} ${entry.text}` },

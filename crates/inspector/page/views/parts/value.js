@@ -49,7 +49,7 @@ export function valueView(app, value, { type = '', label } = {}) {
     return h('span.value', { class: { absent: value === 'N' || value === '-' } }, spell(value, type));
   const name = objectName(app.state, id) || label;
   const attributes = { 'data-object': id, title: name, onclick: () => app.showObject(id) };
-  return h('button.value.reference', attributes, name && h('span.what', name), h('span.id', `#${id}`));
+  return h('button.value.reference', attributes, name && h('span.what', name), h('span.id', `@${id}`));
 }
 
 /**

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use siphon_layout::space::HEAP;
 
 use crate::blocks::State;
+use crate::groups::Group;
 use crate::object::Object;
 use crate::policy::SMALLEST_EDEN;
 use crate::references::References;
@@ -34,13 +35,17 @@ pub struct Collected {
     /// The `Reference` objects to enqueue. Nothing keeps these addresses up to date after this collection.
     pub cleared: Vec<usize>,
     pub weak_roots_cleared: usize,
+    /// The groups that were unreachable. Their slots have been freed.
+    pub dead_groups: Vec<Group>,
     /// Whether the next allocation will succeed if it is of [`Request::needed_bytes`].
     pub satisfied: bool,
     pub pause: Duration,
 }
 
 /// What tracing found to have died.
+#[derive(Default)]
 pub struct Traced {
+    pub groups: Vec<Group>,
     pub notified: Vec<Object>,
     pub weak_roots_cleared: usize,
 }
@@ -48,6 +53,7 @@ pub struct Traced {
 impl Collected {
     fn add(&mut self, traced: Traced) {
         self.cleared.extend(traced.notified.into_iter().map(Object::address));
+        self.dead_groups.extend(traced.groups);
         self.weak_roots_cleared += traced.weak_roots_cleared;
     }
 }
@@ -59,6 +65,14 @@ impl Roots for WithCleared<'_> {
     fn visit(&mut self, visitor: &mut dyn FnMut(&mut usize)) {
         self.0.visit(visitor);
         self.1.visit(visitor);
+    }
+
+    fn visit_groups(&mut self, visitor: &mut dyn FnMut(Group)) {
+        self.0.visit_groups(visitor);
+    }
+
+    fn keeps_all_groups(&self) -> bool {
+        self.0.keeps_all_groups()
     }
 }
 

@@ -30,7 +30,7 @@ pub unsafe fn compact(spaces: &mut Spaces, table: &RootTable, roots: &mut dyn Ro
             *root = marks.destination(unsafe { Object::at(*root) }).address();
         }
     });
-    for slots in [table.strong(), table.weak()] {
+    for slots in [table.strong(), table.grouped(), table.weak()] {
         cards::clean(slots.clone());
         // SAFETY: the root table holds only references.
         unsafe { Slots::all_in(slots) }.for_each(|slot| update(marks, slot));

@@ -1,10 +1,11 @@
 //! The first half of a full collection: finds every live object.
 
-use siphon_layout::class::Shape;
+use siphon_layout::class::{ClassHeader, Shape};
 use siphon_layout::object::{compress, decompress};
 
 use crate::cards::CARD_BYTES;
 use crate::collect::Traced;
+use crate::groups::Groups;
 use crate::marks::Marks;
 use crate::object::{Object, Slot, Slots, is_reference};
 use crate::references::{self, References, Tracer};
@@ -22,7 +23,11 @@ const SLICE_BYTES: usize = 8 * CARD_BYTES;
 ///
 /// As for [`Heap::collect`](crate::Heap::collect).
 pub unsafe fn mark(spaces: &Spaces, table: &RootTable, roots: &mut dyn Roots, references: References) -> Traced {
+    let mut groups = table.groups.lock();
+    let pinned = groups.begin_trace(roots.keeps_all_groups());
     let mut marker = Marker {
+        groups: &mut groups,
+        group_work: Vec::new(),
         work: Vec::new(),
         large_work: Vec::new(),
         large_floor: spaces.large.floor(),
@@ -38,9 +43,12 @@ pub unsafe fn mark(spaces: &Spaces, table: &RootTable, roots: &mut dyn Roots, re
     // SAFETY: the root table holds only references.
     let (strong, weak) = unsafe { (Slots::all_in(table.strong()), Slots::all_in(table.weak())) };
     strong.for_each(|slot| marker.follow(slot));
+    pinned.into_iter().for_each(|number| marker.reach_group(number));
+    roots.visit_groups(&mut |group| marker.reach_group(group.number()));
     marker.finish_tracing();
     let notified = references::process(&mut marker);
-    Traced { notified, weak_roots_cleared: references::clear_weak_roots(&mut marker, weak) }
+    let weak_roots_cleared = references::clear_weak_roots(&mut marker, weak);
+    Traced { notified, weak_roots_cleared, groups: groups.sweep(table) }
 }
 
 /// One collector thread's state.
@@ -49,6 +57,9 @@ struct Marker<'a> {
     work: Vec<u32>,
     /// Large objects marked but not yet scanned.
     large_work: Vec<Object>,
+    /// The numbers of groups reached but not yet scanned.
+    group_work: Vec<u32>,
+    groups: &'a mut Groups,
     large_floor: usize,
     marks: &'a Marks,
     references: References,
@@ -72,6 +83,9 @@ impl Marker<'_> {
     #[inline(always)]
     fn scan(&mut self, object: Object) {
         let (class, bytes) = (object.class(), object.bytes());
+        if class.group | class.group_field != 0 {
+            self.reach_groups_of(object, class);
+        }
         if object.address() >= self.large_floor {
             return self.defer_large(object);
         }
@@ -80,6 +94,22 @@ impl Marker<'_> {
             self.scan_reference(object);
         } else {
             object.for_each_slot(class, |slot| self.follow(slot));
+        }
+    }
+
+    #[inline]
+    fn reach_group(&mut self, number: u32) {
+        if self.groups.reach(number) {
+            self.group_work.push(number);
+        }
+    }
+
+    #[inline(never)]
+    fn reach_groups_of(&mut self, object: Object, class: &ClassHeader) {
+        self.reach_group(class.group);
+        if class.group_field != 0 {
+            // SAFETY: the class says that its instances have this field.
+            self.reach_group(unsafe { *((object.address() + class.group_field as usize) as *const u32) });
         }
     }
 
@@ -124,11 +154,23 @@ impl Marker<'_> {
     }
 
     fn finish_tracing(&mut self) {
-        self.drain();
-        while let Some(object) = self.large_work.pop() {
-            for start in (object.address()..object.address() + object.bytes()).step_by(SLICE_BYTES) {
-                object.for_each_slot_in(&(start..start + SLICE_BYTES), |slot| self.follow(slot));
-                self.drain();
+        loop {
+            self.drain();
+            if let Some(object) = self.large_work.pop() {
+                for start in (object.address()..object.address() + object.bytes()).step_by(SLICE_BYTES) {
+                    object.for_each_slot_in(&(start..start + SLICE_BYTES), |slot| self.follow(slot));
+                    self.drain();
+                }
+            } else if let Some(number) = self.group_work.pop() {
+                self.groups.complete_joints(number).into_iter().for_each(|joint| self.reach_group(joint));
+                for index in 0..self.groups.slots(number).len() {
+                    if let address @ 1.. = self.groups.slots(number)[index].get() {
+                        // SAFETY: a slot holds only references.
+                        self.reach(unsafe { Object::at(address) });
+                    }
+                }
+            } else {
+                return;
             }
         }
     }

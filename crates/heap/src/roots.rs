@@ -1,6 +1,6 @@
 //! Roots: those the runtime finds at each collection, and slots that never move.
 //!
-//! Strong slots fill the lower half of [`ROOTS`] and weak slots the upper. A free slot holds null.
+//! [`ROOTS`] holds the strong slots, then those of [groups](crate::groups), then the weak ones. A free slot holds null.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
@@ -12,14 +12,24 @@ use siphon_layout::space::ROOTS;
 
 use crate::Heap;
 use crate::barrier::mark_card;
+use crate::groups::{Group, Groups};
 
 const WEAK_START: usize = ROOTS.start.midpoint(ROOTS.end);
+const GROUPED_START: usize = ROOTS.start.midpoint(WEAK_START);
 
 /// The references in threads' stacks, registers and handles.
 pub trait Roots {
     /// Passes each slot to `visitor` exactly once. A slot holds an object's address or zero, and may be updated.
     /// A young collection calls this once and a full one twice. It must not call into the heap.
     fn visit(&mut self, visitor: &mut dyn FnMut(&mut usize));
+
+    /// Passes the groups that are in use without any reference to them, once in a full collection.
+    fn visit_groups(&mut self, _visitor: &mut dyn FnMut(Group)) {}
+
+    /// Whether no group may die in this collection.
+    fn keeps_all_groups(&self) -> bool {
+        false
+    }
 }
 
 impl Roots for Vec<usize> {
@@ -103,16 +113,41 @@ impl Area {
 
 pub struct RootTable {
     strong: Mutex<Area>,
+    grouped: Mutex<Area>,
     weak: Mutex<Area>,
+    pub groups: Mutex<Groups>,
 }
 
 impl RootTable {
     pub fn new() -> RootTable {
-        RootTable { strong: Area::new(ROOTS.start..WEAK_START), weak: Area::new(WEAK_START..ROOTS.end) }
+        RootTable {
+            strong: Area::new(ROOTS.start..GROUPED_START),
+            grouped: Area::new(GROUPED_START..WEAK_START),
+            weak: Area::new(WEAK_START..ROOTS.end),
+            groups: Mutex::default(),
+        }
     }
 
     pub fn strong(&self) -> Range<usize> {
         self.strong.lock().used.clone()
+    }
+
+    pub fn grouped(&self) -> Range<usize> {
+        self.grouped.lock().used.clone()
+    }
+
+    pub fn take_grouped(&self) -> Option<RootSlot> {
+        self.grouped.lock().take()
+    }
+
+    pub fn free(&self, slot: RootSlot) {
+        slot.cell().store(0, Relaxed);
+        let area = match slot.0 as usize {
+            WEAK_START.. => &self.weak,
+            GROUPED_START.. => &self.grouped,
+            _ => &self.strong,
+        };
+        area.lock().free.push(slot);
     }
 
     pub fn weak(&self) -> Range<usize> {
@@ -139,7 +174,7 @@ impl Heap {
         self.try_new_weak_root().expect("every weak root slot is in use")
     }
 
-    /// `None` when all eight million strong slots are in use.
+    /// `None` when all four million strong slots are in use.
     pub fn try_new_root(&self) -> Option<RootSlot> {
         self.roots.strong.lock().take()
     }
@@ -149,9 +184,8 @@ impl Heap {
         self.roots.weak.lock().take()
     }
 
+    /// Frees a slot that belongs to no group.
     pub fn free_root(&self, slot: RootSlot) {
-        slot.cell().store(0, Relaxed);
-        let area = if slot.is_weak() { &self.roots.weak } else { &self.roots.strong };
-        area.lock().free.push(slot);
+        self.roots.free(slot);
     }
 }

@@ -56,7 +56,7 @@ impl Heap {
             }
         });
         let mut check = |slot, needs_card| first = first.take().or_else(|| check_slot(marks, slot, needs_card).err());
-        for slots in [self.roots.strong(), self.roots.weak()] {
+        for slots in [self.roots.strong(), self.roots.grouped(), self.roots.weak()] {
             // SAFETY: the root table holds only references.
             unsafe { Slots::all_in(slots) }.for_each(|slot| check(slot, true));
         }

@@ -67,11 +67,13 @@ pub unsafe fn collect(
         }
     });
     evacuator.drain();
-    cards::take_dirty(table.strong(), |run| {
-        // SAFETY: the root table holds only references.
-        unsafe { Slots::all_in(run) }.for_each(|slot| evacuator.enqueue(slot));
-        evacuator.drain_batch(BATCH_SLOTS);
-    });
+    for slots in [table.strong(), table.grouped()] {
+        cards::take_dirty(slots, |run| {
+            // SAFETY: the root table holds only references.
+            unsafe { Slots::all_in(run) }.for_each(|slot| evacuator.enqueue(slot));
+            evacuator.drain_batch(BATCH_SLOTS);
+        });
+    }
     for block in old.into_iter().filter(|&block| Some(block) != *open_old_block) {
         evacuator.scan_block_cards(block, BATCH_SLOTS);
     }
@@ -82,7 +84,7 @@ pub unsafe fn collect(
     }
     evacuator.finish_tracing();
 
-    let mut traced = Traced { notified: references::process(&mut evacuator), weak_roots_cleared: 0 };
+    let mut traced = Traced { notified: references::process(&mut evacuator), ..Traced::default() };
     cards::take_dirty(table.weak(), |run| {
         // SAFETY: the root table holds only references.
         traced.weak_roots_cleared += references::clear_weak_roots(&mut evacuator, unsafe { Slots::all_in(run) });

@@ -92,7 +92,7 @@ impl Decoder {
         if !is_sound {
             return Err("Illegal target of jump or branch".into());
         }
-        let decoded = Decoded::allocate(count as usize);
+        let decoded = Decoded::allocate(method.class().arena(), count as usize);
         Ok(Decoder {
             method,
             max_locals: code.max_locals.into(),
@@ -195,7 +195,7 @@ impl Decoder {
             }
             I::Ret(index) => alone::<Ret>().with(self.local(index, Kind::Int)?, 0),
             I::Switch(switch) => {
-                let (a, b) = Case::table(switch, |to| self.target(to));
+                let (a, b) = Case::table(self.method.class().arena(), switch, |to| self.target(to));
                 let handlers = if switch.low().is_some() { fusing::<TableSwitch>() } else { fusing::<LookupSwitch>() };
                 handlers.with(a, b).flagged(Flags::SWITCH)
             }

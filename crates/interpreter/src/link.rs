@@ -80,8 +80,9 @@ pub fn call_shape(class: &Class, instruction: Instruction<'_>) -> Option<CallSha
 fn link(cx: &mut Cx, method: &'static Method, bci: Bci, instruction: Instruction<'_>) -> Result<Translation, Thrown> {
     let class = method.class();
     let shape = || call_shape(class, instruction).map_or(0, |shape| shape.0);
-    let profiled =
-        |handlers: Handlers, class| handlers.with(TypeSite::create(class, None), 0).flagged(Flags::TYPE_SITE);
+    let profiled = |handlers: Handlers, named| {
+        handlers.with(TypeSite::create(class.arena(), named, None), 0).flagged(Flags::TYPE_SITE)
+    };
     let access = |is_static, is_put| FieldAccess { is_static, is_put };
     Ok(match instruction {
         Instruction::Ldc(index) => match cx.load_constant(class, index)? {
@@ -162,5 +163,5 @@ fn link_invoke(cx: &mut Cx, class: &'static Class, index: u16, kind: InvokeKind)
         (InvokeKind::Virtual, Dispatch::Virtual(_)) => fusing::<InvokeVirtual>(),
         _ => return Ok(fusing::<InvokeSpecial>().with(method.address(), 0)),
     };
-    Ok(handlers.with(TypeSite::create(Some(named), Some(method)), 0).flagged(Flags::TYPE_SITE))
+    Ok(handlers.with(TypeSite::create(class.arena(), Some(named), Some(method)), 0).flagged(Flags::TYPE_SITE))
 }

@@ -30,6 +30,7 @@ static ARMED: AtomicBool = AtomicBool::new(false);
 /// Connects the process's one observer, before any method that it follows has run.
 pub fn set_observer(observer: &'static dyn Observer) {
     assert!(OBSERVER.set(observer).is_ok(), "a VM has one observer");
+    siphon_runtime::vm().keeps_all_classes.store(true, Ordering::Relaxed);
 }
 
 pub fn arm_observer(armed: bool) {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use siphon_classfile::Bci;
 use siphon_layout::frame::{self, INSTRUCTION_BYTES, Note};
-use siphon_method_area::{Method, metaspace};
+use siphon_method_area::{Arena, Method, metaspace};
 
 use crate::registers::{Step, Then, address_of};
 use crate::steps::stack::{Load, Push};
@@ -142,11 +142,15 @@ pub struct Decoded {
 
 impl Decoded {
     /// Zeroed room for that many operations.
-    pub fn allocate(count: usize) -> Decoded {
+    pub fn allocate(arena: &Arena, count: usize) -> Decoded {
         let below = (size_of::<u32>() + count * size_of::<Note>()).next_multiple_of(align_of::<Operation>());
-        let decoded = Decoded { start: (metaspace::allocate(below + count * INSTRUCTION_BYTES) + below) as u32 };
+        let decoded = Decoded { start: (arena.allocate(below + count * INSTRUCTION_BYTES) + below) as u32 };
         decoded.count().store(count as u32, Relaxed);
         decoded
+    }
+
+    pub fn indices(self) -> std::ops::Range<usize> {
+        0..self.count().load(Relaxed) as usize
     }
 
     fn count(self) -> &'static AtomicU32 {
@@ -217,7 +221,7 @@ impl Decoded {
 
     /// The operation of the instruction at `bci`, past any synthetic ones.
     pub fn index_at(self, bci: Bci) -> usize {
-        let (mut last, mut beyond) = (0, self.count().load(Relaxed) as usize);
+        let (mut last, mut beyond) = (0, self.indices().end);
         while beyond - last > 1 {
             let middle = last.midpoint(beyond);
             if self.bci(middle) <= bci { last = middle } else { beyond = middle }

@@ -1,13 +1,14 @@
 //! What the interpreter has seen at each instruction, for the compiler to speculate on.
 //!
-//! Counts are updated without locking, so racing threads may lose some. Something seen once is never forgotten.
+//! Counts are updated without locking, so racing threads may lose some. Something seen once is forgotten only
+//! if it is a class that is unloaded.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use siphon_classfile::Bci;
-use siphon_method_area::{Class, Dispatch, Method, metaspace};
-use siphon_runtime::Raw;
+use siphon_method_area::{Arena, Class, Dispatch, Method, metaspace};
+use siphon_runtime::{Raw, vm};
 
 use crate::operation::{Decoded, Flags};
 use crate::registers::Registers;
@@ -71,14 +72,14 @@ pub(crate) struct TypeSite {
 
 impl TypeSite {
     /// A new site, as the operand `a`.
-    pub fn create(class: Option<&Class>, method: Option<&Method>) -> u32 {
+    pub fn create(arena: &Arena, class: Option<&Class>, method: Option<&Method>) -> u32 {
         let index = match method.map(Method::dispatch) {
             Some(Dispatch::Virtual(index) | Dispatch::Interface(index)) => index,
             _ => 0,
         };
         let interface = method.map_or(0, |method| method.class().address());
         let (class, method) = (class.map_or(0, Class::address), method.map_or(0, Method::address));
-        metaspace::address_of(metaspace::store(TypeSite { class, method, index, interface, ..TypeSite::default() }))
+        metaspace::address_of(arena.store(TypeSite { class, method, index, interface, ..TypeSite::default() }))
     }
 
     #[inline(always)]
@@ -126,6 +127,24 @@ impl TypeSite {
             None => count(&self.nulls),
         }
         object.map(Raw::class)
+    }
+}
+
+/// Takes the classes that are being unloaded out of every profile.
+pub fn forget_dead_classes() {
+    let methods = vm().method_area.classes().into_iter().flat_map(Class::methods);
+    for decoded in methods.filter_map(Decoded::of) {
+        for index in decoded.indices().filter(|&index| decoded.flags(index).contains(Flags::TYPE_SITE)) {
+            // SAFETY: the flag says that `a` is a site.
+            let site: &TypeSite = unsafe { metaspace::at(decoded.operation(index).a()) };
+            for (class, times) in site.classes.iter().zip(&site.counts) {
+                // SAFETY: a site records only classes' addresses, and dead classes can still be read.
+                if class.load(Relaxed) != 0 && unsafe { Class::at(class.load(Relaxed)) }.arena().is_dead() {
+                    class.store(0, Relaxed);
+                    times.store(0, Relaxed);
+                }
+            }
+        }
     }
 }
 

@@ -121,7 +121,7 @@ impl Registers {
 
     #[inline(always)]
     pub fn operation(self) -> &'static Operation {
-        // SAFETY: `pc` points into decoded code, which is never freed.
+        // SAFETY: `pc` points into decoded code, which the frame keeps loaded.
         unsafe { &*self.pc }
     }
 

@@ -1,7 +1,9 @@
 //! The memory that holds machine code, and the way from an address in it to its method.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Write;
+use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
@@ -20,6 +22,8 @@ const GRANULE: usize = 64;
 
 pub struct CodeSpace {
     top: AtomicUsize,
+    /// The length and start of each range that has been freed.
+    holes: Mutex<BTreeSet<(usize, usize)>>,
     /// For each granule, the address of its [`Compiled`].
     owners: Mapping,
     trampolines: Mutex<FxHashMap<usize, usize>>,
@@ -30,7 +34,13 @@ pub static CODE_SPACE: LazyLock<CodeSpace> = LazyLock::new(|| {
     let owners = siphon_os::reserve_fixed(CODE, true).and_then(|()| Mapping::anonymous(CODE.len() / GRANULE * 4));
     let owners = owners.unwrap_or_else(|error| fatal(format_args!("could not reserve the code space: {error}")));
     let perf_map = vm().options.perf_map.then(|| File::create_new(format!("/tmp/perf-{}.map", std::process::id())));
-    CodeSpace { top: CODE.start.into(), owners, trampolines: Mutex::default(), perf_map: perf_map.and_then(Result::ok) }
+    CodeSpace {
+        top: CODE.start.into(),
+        holes: Mutex::default(),
+        owners,
+        trampolines: Mutex::default(),
+        perf_map: perf_map.and_then(Result::ok),
+    }
 });
 
 /// # Safety
@@ -41,10 +51,27 @@ pub unsafe fn write(address: usize, bytes: &[u8]) {
 }
 
 impl CodeSpace {
+    fn allocate(&self, bytes: usize) -> Option<usize> {
+        let mut holes = self.holes.lock();
+        let Some(&(length, start)) = holes.range((bytes, 0)..).next() else {
+            let next = |top: usize| Some(top + bytes).filter(|&end| end <= CODE.end);
+            return self.top.try_update(Ordering::Relaxed, Ordering::Relaxed, next).ok();
+        };
+        holes.remove(&(length, start));
+        holes.extend((length > bytes).then_some((length - bytes, start + bytes)));
+        Some(start)
+    }
+
+    /// Takes back code that nothing will run again.
+    pub fn free(&self, range: Range<usize>) {
+        let bytes = range.len().next_multiple_of(GRANULE);
+        vm().counters.code_bytes.fetch_sub(bytes as u64, Ordering::Relaxed);
+        self.holes.lock().insert((bytes, range.start));
+    }
+
     /// Copies in what `make` makes for its address, which must be `bytes` long. `None` if the space is full.
     pub fn add(&self, bytes: usize, make: impl FnOnce(usize) -> Option<Vec<u8>>) -> Option<usize> {
-        let next = |top: usize| Some(top + bytes.next_multiple_of(GRANULE)).filter(|&end| end <= CODE.end);
-        let start = self.top.try_update(Ordering::Relaxed, Ordering::Relaxed, next).ok()?;
+        let start = self.allocate(bytes.next_multiple_of(GRANULE))?;
         vm().counters.code_bytes.fetch_add(bytes.next_multiple_of(GRANULE) as u64, Ordering::Relaxed);
         let code = make(start)?;
         // SAFETY: the range has just been allocated.
@@ -71,7 +98,7 @@ impl CodeSpace {
     }
 
     pub fn register(&self, compiled: Compiled) -> &'static Compiled {
-        let compiled = metaspace::store(compiled);
+        let compiled = compiled.home.arena.store(compiled);
         for address in compiled.range.clone().step_by(GRANULE) {
             self.owner(address).store(metaspace::address_of(compiled), Ordering::Release);
         }

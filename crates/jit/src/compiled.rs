@@ -6,10 +6,12 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use siphon_codegen::{Code, RelocationKind, Tables, Target, call_instruction};
 use siphon_method_area::{Class, Method};
 use siphon_runtime::Cx;
+use siphon_runtime::classes::keep_classes_loaded;
 
 use crate::code_space::{self, CODE_SPACE};
 use crate::oracle::{Names, unique_target};
 use crate::policy::Task;
+use crate::unloading::Home;
 use crate::{arch, entries, jit};
 
 pub struct Compiled {
@@ -17,6 +19,7 @@ pub struct Compiled {
     pub range: Range<usize>,
     pub tables: Tables,
     pub names: Names,
+    pub home: Home,
     /// How often its guards have failed.
     pub traps: AtomicU32,
     discarded: AtomicBool,
@@ -40,7 +43,7 @@ impl Assumption {
 
 impl Compiled {
     /// Copies `code` into the code space, where nothing calls it yet. `None` if there is no room.
-    pub fn link(task: Task, code: Code, names: Names) -> Option<&'static Compiled> {
+    pub fn link(task: Task, code: Code, names: Names, home: Home) -> Option<&'static Compiled> {
         let Code { mut bytes, relocations, mut tables } = code;
         let length = bytes.len();
         let start = CODE_SPACE.add(length, |start| {
@@ -63,7 +66,7 @@ impl Compiled {
         tables.shrink_to_fit();
         let deoptimizer = CODE_SPACE.near(arch::returned_to_discarded_code as *const () as usize)?;
         let (range, traps, discarded) = (start..start + length, AtomicU32::new(0), AtomicBool::new(false));
-        Some(CODE_SPACE.register(Compiled { task, range, tables, names, traps, discarded, deoptimizer }))
+        Some(CODE_SPACE.register(Compiled { task, range, tables, names, home, traps, discarded, deoptimizer }))
     }
 
     pub fn is_discarded(&self) -> bool {
@@ -84,10 +87,19 @@ impl Compiled {
     }
 }
 
+impl Drop for Compiled {
+    fn drop(&mut self) {
+        CODE_SPACE.free(self.range.clone());
+    }
+}
+
 /// Discards the code whose assumptions `class` has broken.
 pub fn discard_contradicted(cx: &mut Cx, class: &'static Class) {
-    let contradicted = jit().registry.lock().contradicted_by(class);
-    discard(cx, &contradicted);
+    if !jit().registry.lock().contradicted_by(class).is_empty() {
+        let _loaded = cx.blocked(keep_classes_loaded);
+        let contradicted = jit().registry.lock().contradicted_by(class);
+        discard(cx, &contradicted);
+    }
 }
 
 pub fn discard(cx: &mut Cx, all: &[&'static Compiled]) {

@@ -8,7 +8,7 @@
 //!
 //! # Invariants
 //!
-//! - **Code is never freed or moved**, so any frame, even in a suspended continuation, can find its tables.
+//! - **Code is never moved, and freed only with a class that it names**, so any frame, even in a suspended continuation, can find its tables.
 //! - **Code whose guard failed is still correct.** It stays in use until something better is ready.
 //! - **Code whose assumption broke never runs again.** Each of its calls returns into deoptimisation.
 //! - **No lock here is held at a safepoint.**
@@ -26,6 +26,7 @@ mod leaves;
 mod oracle;
 mod policy;
 mod session;
+mod unloading;
 mod worker;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -38,6 +39,7 @@ use siphon_runtime::{Compiler, Cx, HotLoop, vm};
 
 use crate::commands::Commands;
 use crate::frames::Stopped;
+pub use crate::unloading::forget_dead_classes;
 
 struct Jit {
     commands: Commands,
@@ -112,6 +114,10 @@ impl Compiler for Jit {
 
     fn visit_activations(&self, frame: CompiledFrame, visit: &mut dyn FnMut(&'static Method, u32)) {
         Stopped::at(frame).activations().for_each(|(method, entry)| visit(method, entry.bci.into()));
+    }
+
+    fn visit_classes(&self, frame: CompiledFrame, visit: &mut dyn FnMut(&'static Class)) {
+        code_space::CODE_SPACE.find(frame.pc).home.classes.iter().copied().for_each(visit);
     }
 
     fn values(&self, frame: CompiledFrame, index: usize) -> FrameValues {

@@ -18,6 +18,7 @@ use siphon_runtime::{Cx, Handle, Thread, Value, vm};
 use crate::commands::Command;
 use crate::compiled::Assumption;
 use crate::jit;
+use crate::unloading::Home;
 
 /// Packages whose final fields nothing changes after construction: reflection cannot reach them.
 const TRUSTED_PACKAGES: [&str; 5] =
@@ -45,6 +46,16 @@ impl Names {
         self.roots[id.0 as usize]
     }
 
+    /// The classes, and those of the members.
+    pub fn classes(&self) -> impl Iterator<Item = &'static Class> {
+        let owners = self.methods.iter().map(|method| method.class()).chain(self.variables.iter().map(|it| it.class()));
+        self.classes.iter().copied().chain(owners)
+    }
+
+    pub fn roots_mut(&mut self) -> impl Iterator<Item = &mut RootSlot> {
+        self.roots.iter_mut()
+    }
+
     pub fn address_of(&self, symbol: Symbol) -> usize {
         match symbol {
             Symbol::Class(id) => self.class(id).address() as usize,
@@ -69,7 +80,9 @@ pub struct LiveOracle {
 
 impl Drop for LiveOracle {
     fn drop(&mut self) {
-        self.take_names(|_| false);
+        if !self.names.roots.is_empty() {
+            self.thread.enter(|_| self.names.roots.iter().for_each(|&slot| vm().heap.free_root(slot)));
+        }
     }
 }
 
@@ -119,13 +132,14 @@ impl LiveOracle {
     }
 
     /// Gives up the names, and lets go of the objects that are not `kept`.
-    pub fn take_names(&mut self, kept: impl Fn(ObjectId) -> bool) -> Names {
-        let names = std::mem::take(&mut self.names);
-        let unused = (0..).zip(&names.roots).filter(|&(id, _)| !kept(ObjectId(id)));
-        if !names.roots.is_empty() {
-            self.thread.enter(|_| unused.for_each(|(_, &slot)| vm().heap.free_root(slot)));
-        }
-        names
+    pub fn take_names(&mut self, kept: impl Fn(ObjectId) -> bool) -> (Names, Home) {
+        let mut names = std::mem::take(&mut self.names);
+        let home = self.thread.enter(|cx| {
+            let unused = (0..).zip(&names.roots).filter(|&(id, _)| !kept(ObjectId(id)));
+            unused.for_each(|(_, &slot)| vm().heap.free_root(slot));
+            Home::settle(cx, &mut names, kept)
+        });
+        (names, home)
     }
 
     fn intern<T>(ids: &mut FxHashMap<u32, u32>, address: u32, table: &mut Vec<T>, item: T) -> u32 {

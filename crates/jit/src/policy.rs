@@ -192,6 +192,27 @@ impl Registry {
         }
     }
 
+    pub fn forget_dead_classes(&mut self) {
+        let dead = self.records.values().filter_map(|record| record.code).filter(|code| code.home.arena.is_dead());
+        dead.collect::<Vec<_>>().into_iter().for_each(|code| self.withdraw(code));
+        // SAFETY: a key holds a method's address, and dead classes can still be read.
+        self.records.retain(|&(method, _), _| !unsafe { Method::at(method) }.class().arena().is_dead());
+        self.queue.retain(|waiting| !waiting.task.method.class().arena().is_dead());
+        for index in 0..self.queue.len() {
+            self.record(self.queue[index].task).progress = Progress::Queued(index);
+        }
+        self.dependents.retain(|_, dependents| {
+            dependents.retain(|(assumption, code)| {
+                !code.home.arena.is_dead() && !assumption.target.class().arena().is_dead()
+            });
+            !dependents.is_empty()
+        });
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.queue.is_empty()
+    }
+
     /// Code stays listed until it is discarded, so that a thread linking another class meanwhile also waits for that.
     pub fn contradicted_by(&mut self, class: &'static Class) -> Vec<&'static Compiled> {
         let mut contradicted = Vec::new();

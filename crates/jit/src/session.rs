@@ -85,8 +85,8 @@ impl<'a> Session<'a> {
             _ => None,
         });
         let used: FxHashSet<_> = loaded.chain(code.tables.roots.iter().copied()).collect();
-        let names = self.oracle.take_names(|object| used.contains(&object));
-        Some((Compiled::link(task, code, names)?, std::mem::take(&mut self.oracle.assumptions)))
+        let (names, home) = self.oracle.take_names(|object| used.contains(&object));
+        Some((Compiled::link(task, code, names, home)?, std::mem::take(&mut self.oracle.assumptions)))
     }
 
     fn site(&self, site: Site) -> Option<SiteProfile> {

@@ -8,6 +8,7 @@ use std::time::Instant;
 use siphon_classfile::BasicType;
 use siphon_codegen::{Backend, Code, Entry};
 use siphon_optimizer::{MethodId, Request};
+use siphon_runtime::classes::keep_classes_loaded;
 use siphon_runtime::{Thread, fatal, vm};
 
 use crate::archive::Store;
@@ -61,16 +62,18 @@ fn run() {
         })
     });
     let mut worker = Worker { thread, backend, bodies: Bodies::default(), store: store.as_ref() };
-    let mut registry = jit.registry.lock();
+    let mut unloaded_classes = 0;
     loop {
-        let Some(job) = registry.next_job() else {
-            jit.queued.wait(&mut registry);
-            continue;
-        };
+        jit.queued.wait_while(&mut jit.registry.lock(), |registry| registry.is_idle());
+        let _loaded = keep_classes_loaded();
+        if std::mem::replace(&mut unloaded_classes, vm().method_area.unloaded_classes()) != unloaded_classes {
+            worker.bodies = Bodies::default();
+        }
+        let Some(job) = jit.registry.lock().next_job() else { continue };
         let started = Instant::now();
-        let result = parking_lot::MutexGuard::unlocked(&mut registry, || worker.run(&job));
+        let result = worker.run(&job);
         vm().counters.compilation_nanos.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
-        registry.finish(job.task, result);
+        jit.registry.lock().finish(job.task, result);
         jit.finished.notify_all();
     }
 }

@@ -38,8 +38,9 @@ impl Binding {
     #[cold]
     fn create(method: &Method) -> usize {
         let parameters: Vec<BasicType> = method.parsed_descriptor().parameters().map(|ty| ty.basic).collect();
-        let binding = Binding { function: AtomicUsize::new(0), parameters: metaspace::store_all(parameters) };
-        metaspace::address_of(metaspace::store(binding)) as usize
+        let binding =
+            Binding { function: AtomicUsize::new(0), parameters: method.class().arena().store_all(parameters) };
+        metaspace::address_of(method.class().arena().store(binding)) as usize
     }
 
     /// With zero, the next call searches the libraries.

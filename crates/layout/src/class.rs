@@ -50,6 +50,10 @@ pub struct ClassHeader {
     pub depth: u8,
     /// A [`ClassState`].
     pub state: AtomicU8,
+    /// The number of the group of roots that each instance keeps alive, so that the class is not unloaded; or zero.
+    pub group: u32,
+    /// The offset of an `int` field that numbers one more such group, in `Class` objects and loaders; or zero.
+    pub group_field: u32,
     /// Bit `i` is set when the field at [`reference_offset`]`(i)` is a reference. The `referent` and `discovered`
     /// fields of `java.lang.ref.Reference` are included like any others.
     pub reference_bits: u64,

@@ -22,7 +22,7 @@ pub struct ThreadHeader {
     pub anchor: Cell<usize>,
     /// One past the newest entry of the lock stack, which holds an object's address for each monitor entry not yet
     /// exited, those of synchronized methods included. It grows upwards and has room for eight entries for each
-    /// word of the JVM stack.
+    /// word of the JVM stack. It is never empty: it starts with an entry that names no object.
     pub lock_top: Cell<*mut usize>,
     /// The exception being thrown, or zero.
     pub exception: Cell<usize>,

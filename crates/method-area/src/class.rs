@@ -8,8 +8,8 @@ use siphon_classfile::{AccessFlags, BasicType, ClassFile, Utf8};
 use siphon_heap::RootSlot;
 use siphon_layout::class::{ClassHeader, ClassState};
 
-use crate::metaspace::{self, resident};
-use crate::{Field, Loader, Method, Module};
+use crate::metaspace::resident;
+use crate::{Arena, Field, Loader, Method, Module};
 
 pub(crate) enum Origin {
     File(ClassFile<'static>),
@@ -33,6 +33,7 @@ pub struct Class {
     pub(crate) concrete_subtypes: AtomicU32,
     pub(crate) name: Utf8<'static>,
     pub(crate) origin: Origin,
+    pub(crate) arena: &'static Arena,
     pub(crate) module: &'static Module,
     pub(crate) superclass: Option<&'static Class>,
     pub(crate) interfaces: &'static [&'static Class],
@@ -108,6 +109,12 @@ impl Class {
     #[inline]
     pub fn loader(&self) -> &'static Loader {
         self.module.loader()
+    }
+
+    /// Where it lies, and with what it is unloaded.
+    #[inline]
+    pub fn arena(&self) -> &'static Arena {
+        self.arena
     }
 
     pub fn module(&self) -> &'static Module {
@@ -221,7 +228,7 @@ impl Class {
     /// The root slot that holds the `Class` object.
     #[inline]
     pub fn mirror_slot(&self) -> RootSlot {
-        // SAFETY: the header holds the address of a slot that is never freed.
+        // SAFETY: the header holds the address of a slot that lasts as long as the class.
         unsafe { RootSlot::from_address(self.header.mirror_slot) }
     }
 
@@ -265,9 +272,9 @@ impl Class {
         }
     }
 
-    pub(crate) fn allocate(vtable: &[u32]) -> u32 {
+    pub(crate) fn allocate(arena: &Arena, vtable: &[u32]) -> u32 {
         let table_bytes = size_of_val(vtable).next_multiple_of(align_of::<Class>());
-        (metaspace::allocate(table_bytes + size_of::<Class>()) + table_bytes) as u32
+        (arena.allocate(table_bytes + size_of::<Class>()) + table_bytes) as u32
     }
 }
 

@@ -10,13 +10,18 @@ use siphon_layout::object::{ALIGNMENT, HEADER_BYTES, REFERENCE_BYTES};
 use crate::class::{Origin, array_flags};
 use crate::interface_table::InterfaceTable;
 use crate::method::key_of;
-use crate::{Class, Field, InjectedField, Method, MethodArea, Module, Resolved, field, metaspace, vtable};
+use crate::{Arena, Class, Field, InjectedField, Method, MethodArea, Module, Resolved, field, metaspace, vtable};
 
 const MAX_ARGUMENT_SLOTS: usize = 255;
+
+/// The name of an injected `int` field that holds the number of a group which its object keeps alive.
+pub const GROUP_FIELD: &str = "vmgroup";
 
 /// A parsed class file whose supertypes have been loaded and checked.
 pub struct Derivation<'a> {
     pub file: ClassFile<'static>,
+    /// Where the class goes. The file's bytes must last as long.
+    pub arena: &'static Arena,
     pub module: &'static Module,
     pub superclass: Option<&'static Class>,
     pub interfaces: &'a [&'static Class],
@@ -29,26 +34,29 @@ pub struct Derivation<'a> {
 impl MethodArea {
     /// A new class that nothing refers to yet, or else the message of a `ClassFormatError`.
     pub fn derive(&self, derivation: Derivation<'_>) -> Result<&'static Class, String> {
-        let Derivation { file, module, superclass, interfaces, injected_fields, hidden, trusted } = derivation;
-        let methods = metaspace::store_all(self.methods_of(&file)?);
-        let fields = metaspace::store_all(self.fields_of(&file, injected_fields)?);
+        let Derivation { file, arena, module, superclass, interfaces, injected_fields, hidden, trusted } = derivation;
+        let methods = arena.store_all(self.methods_of(&file)?);
+        let fields = arena.store_all(self.fields_of(arena, &file, injected_fields)?);
         let vtable = vtable::build(&file, module.loader(), superclass, methods);
         let fields_end = field::pack(fields, superclass.map_or(HEADER_BYTES as u32, |class| class.fields_end));
 
-        let address = Class::allocate(&vtable);
+        let address = Class::allocate(arena, &vtable);
         methods.iter_mut().for_each(|method| method.class = address);
         fields.iter_mut().for_each(|field| field.class = address);
         let name = match file.name() {
-            name if hidden => keep([name.0, format!("+{address:#018x}").as_bytes()].concat()),
+            name if hidden => arena.store_name(&[name.0, format!("+{address:#018x}").as_bytes()].concat()),
             name => name,
         };
         let flags = if file.flags.is_interface() { file.flags | AccessFlags::ABSTRACT } else { file.flags };
-        let mut class = self.outline(name, flags, module, superclass, interfaces);
+        let mut class = self.outline(arena, name, flags, module, superclass, interfaces);
 
         let header = &mut class.header;
         header.instance_bytes = fields_end.next_multiple_of(ALIGNMENT as u32);
-        describe_references(header, superclass, fields);
+        describe_references(arena, header, superclass, fields);
         header.shape = reference_shape(name).or(superclass.map(|class| class.header.shape)).unwrap_or(Shape::Instance);
+        if let Some(field) = fields[file.fields().len()..].iter().find(|field| field.name == GROUP_FIELD) {
+            header.group_field = field.offset;
+        }
         let depth = superclass.map_or(0, |superclass| superclass.ancestry().count());
         if depth < DISPLAY_DEPTH && !flags.is_interface() {
             header.depth = depth as u8;
@@ -56,7 +64,7 @@ impl MethodArea {
         }
 
         class.has_finalizer = finalizes(&file).unwrap_or(superclass.is_some_and(Class::has_finalizer));
-        class.resolved = zeroed_words(file.pool.count().into());
+        class.resolved = zeroed_words(arena, file.pool.count().into());
         class.trusted |= trusted;
         (class.fields, class.methods, class.fields_end, class.hidden) = (fields, methods, fields_end, hidden);
         let this_class = file.this_class;
@@ -74,16 +82,23 @@ impl MethodArea {
         object: &'static Class,
         interfaces: &[&'static Class],
     ) -> &'static Class {
-        let name = keep([b"[", &component.descriptor()[..]].concat());
+        let name = component.arena.store_name(&[b"[", &component.descriptor()[..]].concat());
         let ty = component.basic_type();
-        let mut class = self.outline(name, array_flags(component.flags), component.module, Some(object), interfaces);
+        let mut class = self.outline(
+            component.arena,
+            name,
+            array_flags(component.flags),
+            component.module,
+            Some(object),
+            interfaces,
+        );
         class.header.shape = if component.is_primitive() { Shape::PrimitiveArray } else { Shape::ReferenceArray };
         class.header.element_shift = ty.size().ilog2() as u8;
         class.header.component = component.address();
         class.element_type = Some(ty);
         let vtable: Vec<u32> = object.vtable().map(Method::address).collect();
         // SAFETY: the address was allocated for this table.
-        let class = unsafe { place(class, Class::allocate(&vtable), &vtable) };
+        let class = unsafe { place(class, Class::allocate(component.arena, &vtable), &vtable) };
         class.set_state(ClassState::Initialized);
         class
     }
@@ -103,8 +118,14 @@ impl MethodArea {
     }
 
     pub(crate) fn derive_primitive(&self, ty: BasicType) -> &'static Class {
-        let mut class =
-            self.outline(ty.java_name().into(), array_flags(AccessFlags::PUBLIC), self.java_base, None, &[]);
+        let mut class = self.outline(
+            self.permanent_arena(),
+            ty.java_name().into(),
+            array_flags(AccessFlags::PUBLIC),
+            self.java_base,
+            None,
+            &[],
+        );
         class.origin = Origin::Primitive(ty);
         class.set_state(ClassState::Initialized);
         metaspace::store(class)
@@ -113,6 +134,7 @@ impl MethodArea {
     /// A class with its place among the types, and no members.
     fn outline(
         &self,
+        arena: &'static Arena,
         name: Utf8<'static>,
         flags: AccessFlags,
         module: &'static Module,
@@ -125,7 +147,7 @@ impl MethodArea {
                 all_interfaces.push(interface);
             }
         }
-        let table = InterfaceTable::build(&all_interfaces, !flags.is_abstract());
+        let table = InterfaceTable::build(arena, &all_interfaces, !flags.is_abstract());
         Class {
             header: ClassHeader {
                 instance_bytes: 0,
@@ -133,6 +155,8 @@ impl MethodArea {
                 element_shift: 0,
                 depth: DISPLAY_DEPTH as u8,
                 state: AtomicU8::new(ClassState::Loaded as u8),
+                group: arena.group().number(),
+                group_field: superclass.map_or(0, |class| class.header.group_field),
                 reference_bits: 0,
                 far_references: &[],
                 display: superclass.map(|class| class.header.display).unwrap_or_default(),
@@ -140,7 +164,7 @@ impl MethodArea {
                 interface_shift: table.shift,
                 interface_table: table.entries,
                 component: 0,
-                mirror_slot: self.heap.new_root().address(),
+                mirror_slot: arena.new_root().address(),
                 array_class: AtomicU32::new(0),
             },
             flags,
@@ -153,10 +177,11 @@ impl MethodArea {
             concrete_subtypes: AtomicU32::new(0),
             name,
             origin: Origin::Array,
+            arena,
             module,
             superclass,
-            interfaces: metaspace::store_all(interfaces.iter().copied()),
-            all_interfaces: metaspace::store_all(all_interfaces),
+            interfaces: arena.store_all(interfaces.iter().copied()),
+            all_interfaces: arena.store_all(all_interfaces),
             fields: &[],
             methods: &[],
             resolved: &[],
@@ -185,7 +210,12 @@ impl MethodArea {
     }
 
     /// The fields, with each class variable allocated and holding its default value.
-    fn fields_of(&self, file: &ClassFile<'static>, injected: &[InjectedField]) -> Result<Vec<Field>, String> {
+    fn fields_of(
+        &self,
+        arena: &Arena,
+        file: &ClassFile<'static>,
+        injected: &[InjectedField],
+    ) -> Result<Vec<Field>, String> {
         let declared = file.fields().iter().map(|member| {
             let (name, descriptor) = (member.name(file), member.descriptor(file));
             let ty = FieldType::parse(descriptor).ok_or_else(|| illegal("Field", file, name, descriptor))?;
@@ -196,8 +226,8 @@ impl MethodArea {
             let (name, flags, ty) = described?;
             let offset = match ty {
                 _ if !flags.is_static() => 0,
-                BasicType::Reference => self.heap.new_root().address(),
-                _ => metaspace::allocate(ty.size()) as u32,
+                BasicType::Reference => arena.new_root().address(),
+                _ => arena.allocate(ty.size()) as u32,
             };
             Ok(Field { name, class: 0, offset, index, flags, ty })
         };
@@ -209,14 +239,10 @@ fn illegal(what: &str, file: &ClassFile<'_>, name: Utf8<'_>, descriptor: Utf8<'_
     format!("{what} \"{name}\" in class {} has illegal signature \"{descriptor}\"", file.name())
 }
 
-fn keep(name: Vec<u8>) -> Utf8<'static> {
-    Utf8(metaspace::store_all(name))
-}
-
 /// Pages of them that are never written cost no memory.
-fn zeroed_words(count: usize) -> &'static [AtomicU32] {
+fn zeroed_words(arena: &Arena, count: usize) -> &'static [AtomicU32] {
     // SAFETY: the memory is new, zeroed and large enough.
-    unsafe { std::slice::from_raw_parts(metaspace::allocate(count * size_of::<u32>()) as *const AtomicU32, count) }
+    unsafe { std::slice::from_raw_parts(arena.allocate(count * size_of::<u32>()) as *const AtomicU32, count) }
 }
 
 /// # Safety
@@ -230,11 +256,12 @@ unsafe fn place(mut class: Class, address: u32, vtable: &[u32]) -> &'static Clas
             .zip(vtable)
             .for_each(|(index, &entry)| pointer.byte_offset(vtable_offset(index)).cast::<u32>().write(entry));
         pointer.write(class);
+        (*pointer).arena.drop_at_end(std::slice::from_ref(&*pointer));
         &*pointer
     }
 }
 
-fn describe_references(header: &mut ClassHeader, superclass: Option<&Class>, fields: &[Field]) {
+fn describe_references(arena: &Arena, header: &mut ClassHeader, superclass: Option<&Class>, fields: &[Field]) {
     let mut far = superclass.map_or(&[][..], |class| class.header.far_references).to_vec();
     header.reference_bits = superclass.map_or(0, |class| class.header.reference_bits);
     for field in fields.iter().filter(|field| !field.is_static() && field.ty() == BasicType::Reference) {
@@ -243,7 +270,7 @@ fn describe_references(header: &mut ClassHeader, superclass: Option<&Class>, fie
             _ => far.push(field.offset),
         }
     }
-    header.far_references = metaspace::store_all(far);
+    header.far_references = arena.store_all(far);
 }
 
 /// Only the boot loader may define classes in `java.lang.ref`, so the name is enough.

@@ -86,7 +86,7 @@ impl Field {
 
     /// The slot of a class variable of reference type.
     pub fn root_slot(&self) -> Option<RootSlot> {
-        // SAFETY: such a variable is a root slot that is never freed.
+        // SAFETY: such a variable is a root slot that lasts as long as the class.
         (self.is_static() && self.ty == BasicType::Reference).then(|| unsafe { RootSlot::from_address(self.offset) })
     }
 

@@ -26,6 +26,12 @@ impl Class {
         }
     }
 
+    pub(crate) fn forget_dead_subtype(&self) {
+        if matches!(self.concrete_subtypes(), ConcreteSubtypes::One(only) if only.arena().is_dead()) {
+            self.concrete_subtypes.store(NONE, Ordering::Release);
+        }
+    }
+
     /// Updates [`Class::concrete_subtypes`] of the supertypes, and marks the methods that this class overrides.
     pub fn join_hierarchy(&'static self) {
         let inherited = self.superclass().into_iter().flat_map(Class::vtable);

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU32;
 use siphon_layout::class::{InterfaceEntry, interface_index};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Class, metaspace};
+use crate::{Arena, Class, metaspace};
 
 /// How many multipliers to try before doubling the table.
 const ATTEMPTS_PER_SIZE: u32 = 256;
@@ -33,13 +33,12 @@ fn find_perfect_hash(addresses: &[u32]) -> (u32, u32) {
 
 impl InterfaceTable {
     /// Only a class that can have instances needs method tables.
-    pub fn build(interfaces: &[&'static Class], with_methods: bool) -> InterfaceTable {
+    pub fn build(arena: &Arena, interfaces: &[&'static Class], with_methods: bool) -> InterfaceTable {
         let addresses: SmallVec<[u32; 16]> = interfaces.iter().map(|interface| interface.address()).collect();
         let (multiplier, shift) = find_perfect_hash(&addresses);
-        let entries = metaspace::store_all(std::iter::repeat_n(InterfaceEntry::default(), 1 << (u32::BITS - shift)));
+        let entries = arena.store_all(std::iter::repeat_n(InterfaceEntry::default(), 1 << (u32::BITS - shift)));
         for interface in interfaces {
-            let methods =
-                if with_methods { metaspace::allocate(interface.methods().len() * size_of::<u32>()) } else { 0 };
+            let methods = if with_methods { arena.allocate(interface.methods().len() * size_of::<u32>()) } else { 0 };
             let entry = InterfaceEntry { interface: interface.address(), methods: methods as u32 };
             entries[interface_index(entry.interface, multiplier, shift)] = entry;
         }

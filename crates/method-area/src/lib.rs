@@ -4,6 +4,7 @@
 //! This crate builds and searches those structures. It runs no Java, allocates nothing in the heap and throws
 //! nothing, so none of its locks is ever held at a safepoint.
 
+mod arena;
 mod class;
 mod constant_pool;
 mod derive;
@@ -15,13 +16,16 @@ mod lookup;
 pub mod metaspace;
 mod method;
 mod module;
+mod unloading;
 mod vtable;
 
 use std::io;
+use std::sync::atomic::AtomicU64;
 
+pub use arena::Arena;
 pub use class::{Class, package_of};
 pub use constant_pool::{CallSite, Resolved};
-pub use derive::Derivation;
+pub use derive::{Derivation, GROUP_FIELD};
 pub use field::{Field, InjectedField};
 pub use hierarchy::ConcreteSubtypes;
 pub use loader::Loader;
@@ -31,7 +35,8 @@ pub use module::{Exports, Module, Package};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use siphon_classfile::BasicType;
-use siphon_heap::Heap;
+use siphon_heap::{Group, Heap};
+pub use unloading::Unloading;
 
 pub struct MethodArea {
     heap: &'static Heap,
@@ -41,6 +46,11 @@ pub struct MethodArea {
     primitives: Vec<&'static Class>,
     /// Every class but the primitive ones, in order of creation.
     classes: Mutex<Vec<&'static Class>>,
+    /// Every loader but the boot loader.
+    loaders: Mutex<Vec<&'static Loader>>,
+    /// Every arena but the permanent one.
+    arenas: Mutex<FxHashMap<Group, &'static Arena>>,
+    unloaded_classes: AtomicU64,
     polymorphic_forms: Mutex<FxHashMap<(u32, usize, BasicType), &'static Method>>,
 }
 
@@ -48,8 +58,8 @@ impl MethodArea {
     /// Reserves metaspace, so a process has one.
     pub fn new(heap: &'static Heap, entries: Entries) -> io::Result<MethodArea> {
         metaspace::reserve()?;
-        let boot_loader = Loader::new(heap, None, true);
-        let java_base = Module::new(heap, boot_loader, Some(b"java.base"), false);
+        let boot_loader = Loader::new(Arena::new(heap, Group::PERMANENT), None, true);
+        let java_base = Module::new(boot_loader, Some(b"java.base"), false);
         let mut area = MethodArea {
             heap,
             entries,
@@ -57,6 +67,9 @@ impl MethodArea {
             java_base,
             primitives: Vec::new(),
             classes: Mutex::default(),
+            loaders: Mutex::default(),
+            arenas: Mutex::default(),
+            unloaded_classes: AtomicU64::new(0),
             polymorphic_forms: Mutex::default(),
         };
         let types = BasicType::PRIMITIVES.into_iter().chain([BasicType::Void]);
@@ -69,6 +82,16 @@ impl MethodArea {
         self.boot_loader
     }
 
+    /// The record of the `ClassLoader` at `object`, whose classes go in `arena`. The VM heeds the internal annotations
+    /// of a `trusted` one's classes.
+    pub fn new_loader(&self, arena: &'static Arena, object: usize, trusted: bool) -> &'static Loader {
+        let slot = arena.new_root();
+        slot.set(object);
+        let loader = Loader::new(arena, Some(slot), trusted);
+        self.loaders.lock().push(loader);
+        loader
+    }
+
     /// It exists from the start, and gets its `Module` object and packages when the library defines it.
     pub fn java_base(&self) -> &'static Module {
         self.java_base
@@ -79,7 +102,7 @@ impl MethodArea {
         self.primitives.iter().find(|class| class.primitive_type() == Some(ty)).expect("a primitive type")
     }
 
-    /// Every class so far, the primitive ones first.
+    /// Every class so far, the primitive ones first. Some may be unloaded at the next safepoint.
     pub fn classes(&self) -> Vec<&'static Class> {
         self.primitives.iter().chain(self.classes.lock().iter()).copied().collect()
     }

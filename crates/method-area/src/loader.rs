@@ -3,16 +3,18 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use siphon_classfile::Utf8;
-use siphon_heap::{Heap, RootSlot};
+use siphon_heap::RootSlot;
 
-use crate::metaspace::{self, resident};
-use crate::{Class, Module, Package};
+use crate::metaspace::resident;
+use crate::{Arena, Class, Module, Package};
 
 pub struct Loader {
+    arena: &'static Arena,
     object: Option<RootSlot>,
+    pub(crate) modules: Mutex<Vec<&'static Module>>,
     trusted: bool,
     unnamed_module: OnceLock<&'static Module>,
     /// The classes of which this is an initiating loader, arrays apart.
@@ -24,12 +26,22 @@ pub struct Loader {
 resident!(Loader);
 
 impl Loader {
-    /// A loader whose `ClassLoader` is in `object`. The VM heeds the internal annotations of a `trusted` one's classes.
-    pub fn new(heap: &Heap, object: Option<RootSlot>, trusted: bool) -> &'static Loader {
-        let (classes, packages) = Default::default();
-        let loader = metaspace::store(Loader { object, trusted, unnamed_module: OnceLock::new(), classes, packages });
-        loader.unnamed_module.get_or_init(|| Module::new(heap, loader, None, true));
+    pub(crate) fn new(arena: &'static Arena, object: Option<RootSlot>, trusted: bool) -> &'static Loader {
+        let (unnamed_module, modules, classes, packages) = Default::default();
+        let loader = arena.store(Loader { arena, object, trusted, unnamed_module, modules, classes, packages });
+        loader.unnamed_module.get_or_init(|| Module::new(loader, None, true));
         loader
+    }
+
+    #[inline]
+    pub fn arena(&self) -> &'static Arena {
+        self.arena
+    }
+
+    pub(crate) fn forget_dead_modules(&self) {
+        let lives = |module: &&Module| !module.loader().arena.is_dead();
+        self.modules.lock().iter().for_each(|module| module.reads.lock().retain(lives));
+        self.packages.read().values().for_each(|package| package.exports.lock().to.retain(lives));
     }
 
     /// Holds the `ClassLoader`; the boot loader has none.
@@ -57,6 +69,7 @@ impl Loader {
 
     /// Records this as an initiating loader of `class` unless it has one of that name, and returns the one that stands.
     pub fn record(&self, class: &'static Class) -> &'static Class {
+        self.arena.keep_alive(class.arena(), class.mirror_slot());
         self.classes.write().entry(class.name().0).or_insert(class)
     }
 

@@ -2,23 +2,40 @@
 
 use std::alloc::Layout;
 use std::io;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use parking_lot::Mutex;
 use siphon_layout::space::METASPACE;
 
 /// Enough for the largest class, and for the code that handles the resulting error.
 const RESERVE_BYTES: usize = 32 << 20;
-const ALIGNMENT: usize = 8;
+pub(crate) const ALIGNMENT: usize = 8;
 
 static TOP: AtomicUsize = AtomicUsize::new(METASPACE.start);
 static LIMIT: AtomicUsize = AtomicUsize::new(METASPACE.end - METASPACE.start - RESERVE_BYTES);
+
+/// The memory that arenas take and return, in powers of two.
+struct Chunks {
+    /// By the logarithm of their size.
+    free: [Vec<usize>; 32],
+    free_bytes: usize,
+    taken_bytes: usize,
+}
+
+static CHUNKS: Mutex<Chunks> = Mutex::new(Chunks { free: [const { Vec::new() }; 32], free_bytes: 0, taken_bytes: 0 });
 
 pub(crate) fn reserve() -> io::Result<()> {
     siphon_os::reserve_fixed(METASPACE, false)
 }
 
 pub fn used_bytes() -> usize {
-    TOP.load(Ordering::Relaxed) - METASPACE.start
+    TOP.load(Ordering::Relaxed) - METASPACE.start - CHUNKS.lock().free_bytes
+}
+
+/// What the arenas that can be unloaded hold.
+pub fn unloadable_bytes() -> usize {
+    CHUNKS.lock().taken_bytes
 }
 
 /// The use beyond which no class may be defined. Those that exist may still take more, as their methods first run.
@@ -33,6 +50,34 @@ pub fn lower_limit(bytes: usize) {
 /// Whether defining another class should fail with `OutOfMemoryError`.
 pub fn is_exhausted() -> bool {
     used_bytes() > limit_bytes()
+        || TOP.load(Ordering::Relaxed) > METASPACE.end - RESERVE_BYTES && CHUNKS.lock().free_bytes < RESERVE_BYTES
+}
+
+/// Zeroed memory of at least `bytes`, for an arena.
+pub(crate) fn take_chunk(bytes: usize) -> Range<usize> {
+    let (bytes, chunks) = (bytes.next_power_of_two(), &mut *CHUNKS.lock());
+    chunks.taken_bytes += bytes;
+    let Some((order, start)) = (bytes.ilog2()..)
+        .zip(&mut chunks.free[bytes.ilog2() as usize..])
+        .find_map(|(order, free)| Some((order, free.pop()?)))
+    else {
+        let start = allocate(bytes);
+        return start..start + bytes;
+    };
+    (bytes.ilog2()..order).for_each(|half| chunks.free[half as usize].push(start + (1 << half)));
+    chunks.free_bytes -= bytes;
+    start..start + bytes
+}
+
+/// # Safety
+/// The chunk must come from [`take_chunk`], and never be used again.
+pub(crate) unsafe fn return_chunk(chunk: Range<usize>) {
+    // SAFETY: the caller's promise.
+    unsafe { (chunk.start as *mut u8).write_bytes(0, chunk.len()) };
+    let chunks = &mut *CHUNKS.lock();
+    chunks.taken_bytes -= chunk.len();
+    chunks.free_bytes += chunk.len();
+    chunks.free[chunk.len().ilog2() as usize].push(chunk.start);
 }
 
 /// The address of `bytes` of zeroed, 8-aligned memory that is never freed.
@@ -50,6 +95,14 @@ pub fn store<T>(value: T) -> &'static T {
 }
 
 pub fn store_all<T>(values: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>) -> &'static mut [T] {
+    fill(allocate, values)
+}
+
+/// Moves `values` to the new memory that `allocate` returns.
+pub(crate) fn fill<T>(
+    allocate: impl FnOnce(usize) -> usize,
+    values: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+) -> &'static mut [T] {
     const { assert!(align_of::<T>() <= ALIGNMENT) };
     let values = values.into_iter();
     let capacity = values.len();
@@ -71,10 +124,10 @@ pub fn address_of<T>(value: &T) -> u32 {
 }
 
 /// # Safety
-/// A `T` must have been stored at `address`.
+/// A `T` must have been stored at `address`, in memory that has not been [unloaded](crate::Arena).
 #[inline(always)]
 pub unsafe fn at<T>(address: u32) -> &'static T {
-    // SAFETY: the caller vouches for the type, and metaspace is never freed.
+    // SAFETY: the caller vouches for the type.
     unsafe { &*(address as usize as *const T) }
 }
 

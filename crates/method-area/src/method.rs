@@ -270,7 +270,7 @@ impl Method {
     pub fn details(&self) -> &'static MethodDetails {
         let mut address = self.details.load(Ordering::Acquire);
         if address == 0 {
-            let new = metaspace::address_of(metaspace::store(MethodDetails::default()));
+            let new = metaspace::address_of(self.class().arena().store(MethodDetails::default()));
             address = self.details.compare_exchange(0, new, Ordering::AcqRel, Ordering::Acquire).err().unwrap_or(new);
         }
         // SAFETY: only the address of a `MethodDetails` is stored.

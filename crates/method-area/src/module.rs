@@ -6,16 +6,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use siphon_classfile::Utf8;
-use siphon_heap::{Heap, RootSlot};
+use siphon_heap::RootSlot;
 
 use crate::Loader;
-use crate::metaspace::{self, resident};
+use crate::metaspace::resident;
 
 pub struct Module {
     name: Option<Utf8<'static>>,
     loader: &'static Loader,
     is_open: bool,
-    reads: Mutex<Vec<&'static Module>>,
+    pub(crate) reads: Mutex<Vec<&'static Module>>,
     reads_all_unnamed: AtomicBool,
     /// Holds the `Module` object.
     pub object: RootSlot,
@@ -39,15 +39,14 @@ pub struct Exports {
     pub to: Vec<&'static Module>,
 }
 
-fn keep(name: &[u8]) -> Utf8<'static> {
-    Utf8(metaspace::store_all(name.iter().copied()))
-}
-
 impl Module {
-    pub fn new(heap: &Heap, loader: &'static Loader, name: Option<&[u8]>, is_open: bool) -> &'static Module {
+    pub fn new(loader: &'static Loader, name: Option<&[u8]>, is_open: bool) -> &'static Module {
         let (reads, reads_all_unnamed, version, location) = Default::default();
-        let (name, object) = (name.map(keep), heap.new_root());
-        metaspace::store(Module { name, loader, is_open, reads, reads_all_unnamed, object, version, location })
+        let arena = loader.arena();
+        let (name, object) = (name.map(|name| arena.store_name(name)), arena.new_root());
+        let module = arena.store(Module { name, loader, is_open, reads, reads_all_unnamed, object, version, location });
+        loader.modules.lock().push(module);
+        module
     }
 
     pub fn name(&self) -> Option<Utf8<'static>> {
@@ -86,7 +85,8 @@ impl Module {
 
 impl Package {
     pub(crate) fn new(module: &'static Module, name: &[u8]) -> &'static Package {
-        metaspace::store(Package { name: keep(name), module, exports: Mutex::default() })
+        let arena = module.loader.arena();
+        arena.store(Package { name: arena.store_name(name), module, exports: Mutex::default() })
     }
 }
 

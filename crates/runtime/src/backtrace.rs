@@ -1,9 +1,13 @@
 //! The compact stack trace that a `Throwable` carries until someone asks for its elements.
+//!
+//! It is a `long[]` of methods and bytecode indices. If some of their classes could be unloaded, that is the first
+//! element of an `Object[]` whose others keep them alive.
 
+use siphon_classfile::BasicType;
 use siphon_method_area::{Class, Method};
 use smallvec::SmallVec;
 
-use crate::jdk::THROWABLE;
+use crate::jdk::{OBJECT, THROWABLE};
 use crate::{Cx, Handle, KnownField, Raw, Reference, Thrown};
 
 /// The most frames a trace records, as on HotSpot.
@@ -17,6 +21,8 @@ static DEPTH: KnownField<i32> = KnownField::new(&THROWABLE, "depth");
 /// # Safety
 /// `backtrace` must have been made by [`Cx::fill_in_backtrace`].
 pub unsafe fn entries(backtrace: Raw<'_>) -> impl Iterator<Item = (&'static Method, u32)> {
+    let is_wrapped = backtrace.class().element_type() == Some(BasicType::Reference);
+    let backtrace = is_wrapped.then(|| backtrace.element(0)).flatten().unwrap_or(backtrace);
     // SAFETY: the upper half of each entry is a method's address.
     backtrace.elements::<i64>().iter().map(|&entry| (unsafe { Method::at((entry >> 32) as u32) }, entry as u32))
 }
@@ -32,15 +38,31 @@ impl Cx<'_> {
     pub fn fill_in_backtrace(&mut self, throwable: Handle<'_>) -> Result<(), Thrown> {
         let class: &Class = self.class_of(throwable);
         let is_own = |method: &Method, name: &str| method.name() == name && class.is_subtype_of(method.class());
+        let mut unloadable: Vec<&Class> = Vec::new();
         let entries: SmallVec<[i64; 64]> = self
             .activations()
             .skip_while(|activation| is_own(activation.method, "fillInStackTrace"))
             .skip_while(|activation| is_own(activation.method, "<init>"))
             .filter(|activation| !activation.method.is_hidden())
             .take(MAX_DEPTH)
+            .inspect(|activation| {
+                let class = activation.method.class();
+                if !class.arena().is_permanent()
+                    && unloadable.iter().all(|kept| kept.header().group != class.header().group)
+                {
+                    unloadable.push(class);
+                }
+            })
             .map(|activation| i64::from(activation.method.address()) << 32 | i64::from(activation.bci))
             .collect();
-        let backtrace = self.new_array_from(&entries)?;
+        let mut backtrace = self.new_array_from(&entries)?;
+        if !unloadable.is_empty() {
+            let wrapper = self.new_array_of(OBJECT.get(), 1 + unloadable.len())?;
+            let elements =
+                [self.get(backtrace)].into_iter().chain(unloadable.into_iter().map(|class| self.raw_mirror(class)));
+            elements.enumerate().for_each(|(index, element)| self.get(wrapper).set_element(index, Some(element)));
+            backtrace = wrapper;
+        }
         self.get(throwable).set_reference(&BACKTRACE, Some(self.get(backtrace)));
         self.get(throwable).set(&DEPTH, entries.len() as i32);
         Ok(())

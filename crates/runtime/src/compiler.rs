@@ -33,6 +33,9 @@ pub trait Compiler: Sync {
     /// Visits the method and bytecode index of each activation in the frame, the innermost inlined one first.
     fn visit_activations(&self, frame: CompiledFrame, visit: &mut dyn FnMut(&'static Method, u32));
 
+    /// Visits each class that the frame's code depends on and that could be unloaded.
+    fn visit_classes(&self, frame: CompiledFrame, visit: &mut dyn FnMut(&'static Class));
+
     /// The locals and operand stack of the frame's `index`th activation, counted as above.
     fn values(&self, frame: CompiledFrame, index: usize) -> FrameValues;
 

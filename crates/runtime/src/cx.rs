@@ -146,6 +146,13 @@ impl<'s> Cx<'s> {
         self.root_nullable(self.load(slot))
     }
 
+    /// A new root slot that keeps `object` alive for as long as `class` is loaded.
+    pub fn new_root_of(&self, class: &Class, object: Option<Handle<'_>>) -> RootSlot {
+        let slot = class.arena().new_root();
+        slot.set(Raw::address_of(self.get_nullable(object)));
+        slot
+    }
+
     /// A new root slot that keeps `object` alive until it is freed.
     pub fn new_root(&self, object: Option<Handle<'_>>) -> RootSlot {
         let slot = vm().heap.new_root();

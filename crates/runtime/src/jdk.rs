@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use siphon_classfile::BasicType;
-use siphon_method_area::InjectedField;
+use siphon_method_area::{GROUP_FIELD, InjectedField};
 
 use crate::{KnownClass, KnownField, Raw, Reference, vm};
 
@@ -49,9 +49,11 @@ impl Jdk {
     pub(crate) fn injected_fields(&self, class: &[u8]) -> &'static [InjectedField] {
         use BasicType::{Int, Long, Reference};
         match class {
-            b"java/lang/Class" if self.mirrors_describe_themselves() => &[("vmclass", Int)],
-            b"java/lang/Class" => &[("vmclass", Int), ("protectionDomain", Reference), ("signers", Reference)],
-            b"java/lang/ClassLoader" => &[("vmloader", Long)],
+            b"java/lang/Class" if self.mirrors_describe_themselves() => &[("vmclass", Int), (GROUP_FIELD, Int)],
+            b"java/lang/Class" => {
+                &[("vmclass", Int), (GROUP_FIELD, Int), ("protectionDomain", Reference), ("signers", Reference)]
+            }
+            b"java/lang/ClassLoader" => &[("vmloader", Long), (GROUP_FIELD, Int)],
             b"java/lang/Module" => &[("vmmodule", Long)],
             b"java/lang/invoke/MemberName" | b"java/lang/invoke/ResolvedMethodName" => &[("vmtarget", Int)],
             b"jdk/internal/vm/StackChunk" => {

@@ -23,6 +23,8 @@ pub struct Hooks {
     pub interpreter_return: usize,
     /// Finds the code of a native method (JVMS 5.6), or throws `UnsatisfiedLinkError`.
     pub bind_native: fn(&mut Cx, &'static Method) -> Result<NativeCode, Thrown>,
+    /// Drops every reference to a class whose arena is dead. The world is stopped.
+    pub forget_dead_classes: fn(),
 }
 
 #[derive(Default)]
@@ -52,6 +54,8 @@ pub struct Vm {
     /// Called at the end of each collection, while the world is still stopped.
     pub collection_observer: OnceLock<fn(&Collection)>,
     pub(crate) image: Image,
+    /// Turns class unloading off, for a tool that remembers classes from one pause to the next.
+    pub keeps_all_classes: AtomicBool,
     pub(crate) strings: StringTable,
     compiler: OnceLock<&'static dyn Compiler>,
     reached_main: AtomicBool,
@@ -95,6 +99,7 @@ impl Vm {
             verbose_class: options.verbose_class.into(),
             verbose_gc: options.verbose_gc.into(),
             collection_observer: OnceLock::new(),
+            keeps_all_classes: AtomicBool::new(false),
             strings: StringTable::default(),
             compiler: OnceLock::new(),
             reached_main: AtomicBool::new(false),

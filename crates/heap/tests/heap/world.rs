@@ -41,6 +41,8 @@ fn define(shape: Shape, instance_bytes: u32, reference_bits: u64, far_references
         element_shift: if shape == Shape::ReferenceArray { 2 } else { 0 },
         depth: 0,
         state: Default::default(),
+        group: 0,
+        group_field: 0,
         reference_bits,
         far_references,
         display: [0; DISPLAY_DEPTH],

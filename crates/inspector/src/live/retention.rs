@@ -5,7 +5,6 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use siphon_classfile::BasicType;
-use siphon_heap::Roots;
 use siphon_layout::object::compress;
 use siphon_method_area::{Field, Method};
 use siphon_runtime::jdk::REFERENCE;
@@ -88,7 +87,7 @@ pub fn path<'a>(world: &'a World<'_>, target: Raw<'a>, capture: &mut Capture) ->
     }
     let found = search.find(target).or_else(|| {
         let mut roots: Vec<usize> = vm().heap.strong_roots().collect();
-        Roots::visit(&mut { world }, &mut |root| roots.push(*root));
+        world.visit_thread_roots(&mut |root| roots.push(*root));
         // SAFETY: these are the contents of roots, and the world is stopped.
         roots.into_iter().for_each(|root| search.reach(unsafe { Raw::from_address(root) }, None, Link::Vm));
         search.find(target)

@@ -5,11 +5,13 @@
 //! words        the stack, lowest address first, each link as the distance to the caller | each lock entry's tag
 //! references   the frames' references, in the walker's order                            | each lock entry's object
 //! ```
+//!
+//! After those references come the frames' classes that could otherwise be unloaded.
 
 use siphon_classfile::{BasicType, Bci};
 use siphon_layout::frame::{Anchor, SLOT_BYTES};
 use siphon_layout::thread::RECURSIVE;
-use siphon_method_area::Method;
+use siphon_method_area::{Class, Method};
 use siphon_runtime::jdk::{CONTINUATION, OBJECT};
 use siphon_runtime::stack::{Activation, Frame, Frames};
 use siphon_runtime::{Cx, Handle, KnownClass, KnownField, Raw, Reference, Thread, Thrown};
@@ -59,27 +61,31 @@ pub struct Freeze<'s> {
     chunk: Handle<'s>,
     low: usize,
     references: Vec<*mut usize>,
+    classes: Vec<&'static Class>,
 }
 
 impl<'s> Freeze<'s> {
     /// Readies the frames from the youngest, whose operand stack ends at `low`.
     pub fn prepare(cx: &mut Cx<'s>, mounted: Mounted<'s>, low: usize) -> Result<Freeze<'s>, Thrown> {
-        let mut references = Vec::with_capacity(64);
-        own_frames(cx.frames()).for_each(|frame| frame.visit_references(&mut |slot| references.push(slot)));
+        let (mut references, mut classes) = (Vec::with_capacity(64), Vec::new());
+        for frame in own_frames(cx.frames()) {
+            frame.visit_references(&mut |slot| references.push(slot));
+            frame.visit_classes(&mut |class| classes.extend(Some(class).filter(|class| !class.arena().is_permanent())));
+        }
         let chunk = match cx.root_nullable(cx.get(mounted.continuation).reference(&TAIL)) {
             Some(chunk) => chunk,
             None => STACK_CHUNK.load(cx).and_then(|class| cx.new_instance(class))?,
         };
         let words = (mounted.high() - low) / SLOT_BYTES + mounted.locks;
         make_room(cx, chunk, &WORDS, words, |cx, length| cx.new_primitive_array(BasicType::Long, length))?;
-        let count = references.len() + mounted.locks;
+        let count = references.len() + mounted.locks + classes.len();
         make_room(cx, chunk, &REFERENCES, count, |cx, length| cx.new_array_of(OBJECT.get(), length))?;
-        Ok(Freeze { mounted, chunk, low, references })
+        Ok(Freeze { mounted, chunk, low, references, classes })
     }
 
     /// Moves the frames and their locks into the chunk, and returns the frame of `enterSpecial`.
     pub fn commit(self, cx: &Cx, resume: usize) -> usize {
-        let Freeze { mounted, chunk, low, references: slots } = self;
+        let Freeze { mounted, chunk, low, references: slots, classes } = self;
         let (chunk, length) = (cx.get(chunk), (mounted.high() - low) / SLOT_BYTES);
         let (words, references) = Chunk(chunk).arrays();
         // SAFETY: the range is this thread's stack, and the slots in it and the lock entries hold current references.
@@ -91,6 +97,9 @@ impl<'s> Freeze<'s> {
                 words.set_elements(length + index, &[(entry & RECURSIVE) as i64]);
                 references.set_element(slots.len() + index, Raw::from_address(entry & !RECURSIVE));
             }
+        }
+        for (index, class) in (slots.len() + mounted.locks..).zip(classes) {
+            references.set_element(index, Some(cx.raw_mirror(class)));
         }
         for (count, frame) in own_frames(cx.frames()).enumerate() {
             let index = (frame.fp() - low) / SLOT_BYTES;
@@ -153,9 +162,9 @@ impl<'a> Chunk<'a> {
     /// `entry` must be the youngest frame, and `low` its result of [`Chunk::place_below`], above the stack pointer.
     pub unsafe fn thaw(self, thread: &'static Thread, low: usize, entry: usize) -> (Registers, usize) {
         let (words, references) = self.arrays();
-        let mut indices = 0..;
+        let mut indices = 0..references.length();
         let mut take_reference = || {
-            let index = indices.next().unwrap_or_default();
+            let Some(index) = indices.next() else { return 0 };
             let address = Raw::address_of(references.element(index));
             references.set_element(index, None);
             address
@@ -170,6 +179,7 @@ impl<'a> Chunk<'a> {
             for &tag in &words.elements::<i64>()[self.length()..][..self.0.get(&LOCKS) as usize] {
                 thread.push_lock(take_reference() | tag as usize);
             }
+            while take_reference() != 0 {}
             [&LENGTH, &YOUNGEST].into_iter().for_each(|field| self.0.set(field, 0));
             (Registers::restore(thread, youngest), self.0.get(&RESUME) as usize)
         }

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use siphon_classfile::{Bci, Condition, Switch};
-use siphon_method_area::metaspace;
+use siphon_method_area::{Arena, metaspace};
 
 use crate::entry::HotLoopHeader;
 use crate::operation::{Handlers, fusing};
@@ -68,10 +68,10 @@ pub struct Case {
 
 impl Case {
     /// The rows of `switch`, as the operands `a` and `b`.
-    pub fn table(switch: Switch<'_>, target_of: impl Fn(Bci) -> u32) -> (u32, u32) {
+    pub fn table(arena: &Arena, switch: Switch<'_>, target_of: impl Fn(Bci) -> u32) -> (u32, u32) {
         let rows = switch.cases().chain([(0, switch.default())]);
         let rows: Vec<Case> = rows.map(|(key, bci)| Case { key, target: target_of(bci), count: 0.into() }).collect();
-        (metaspace::address_of(&metaspace::store_all(rows)[0]), switch.cases().len() as u32)
+        (metaspace::address_of(&arena.store_all(rows)[0]), switch.cases().len() as u32)
     }
 
     /// # Safety

@@ -12,6 +12,7 @@ use crate::native;
 /// The flags of `Lookup.ClassDefiner`.
 const NESTMATE_CLASS: i32 = 1;
 const HIDDEN_CLASS: i32 = 2;
+const STRONG_LOADER_LINK: i32 = 4;
 const ACCESS_VM_ANNOTATIONS: i32 = 8;
 
 #[native(export = "JVM_FindClassFromBootLoader")]
@@ -59,8 +60,11 @@ fn define_through_lookup(
     class_data: Option<Handle>,
 ) -> Result<&'static Class, Thrown> {
     let nest_host = (flags & NESTMATE_CLASS != 0).then(|| cx.nest_host(lookup)).transpose()?;
-    let hidden =
-        (flags & HIDDEN_CLASS != 0).then_some(Hidden { nest_host, trusted: flags & ACCESS_VM_ANNOTATIONS != 0 });
+    let hidden = (flags & HIDDEN_CLASS != 0).then_some(Hidden {
+        nest_host,
+        strong: flags & STRONG_LOADER_LINK != 0,
+        trusted: flags & ACCESS_VM_ANNOTATIONS != 0,
+    });
     let source = vm().options.verbose_class.then(|| lookup.to_string());
     // SAFETY: libjava passes that many bytes.
     let definition = unsafe { definition(lookup.loader(), name, bytes, length) };

@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::exceptions::LINKAGE;
 use crate::jdk::CLASS_LOADER;
-use crate::{Cx, KnownField, Raw, Reference, Thrown};
+use crate::{Cx, KnownField, Reference, Thrown};
 
 /// Loaders that must agree on one name.
 struct Group {
@@ -21,8 +21,19 @@ struct Group {
 }
 
 /// The disjoint groups for each name. Loaders record their classes under this lock too, so none slips past a new group.
-static GROUPS: Mutex<FxHashMap<Utf8<'static>, SmallVec<[Group; 1]>>> =
-    Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+static GROUPS: Mutex<FxHashMap<Box<[u8]>, SmallVec<[Group; 1]>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+/// Takes the loaders and classes that are being unloaded out of every group.
+pub(super) fn forget_dead_classes() {
+    GROUPS.lock().retain(|_, groups| {
+        groups.retain(|group| {
+            group.loaders.retain(|loader| !loader.arena().is_dead());
+            group.class.take_if(|class| class.arena().is_dead());
+            !group.loaders.is_empty()
+        });
+        !groups.is_empty()
+    });
+}
 
 /// The types in a field or method descriptor that loaders could disagree on, each with the name of its element class.
 fn ambiguous_types(descriptor: Utf8<'static>) -> impl Iterator<Item = (FieldType<'static>, Utf8<'static>)> {
@@ -42,7 +53,7 @@ fn unite(name: Utf8<'static>, loaders: [&'static Loader; 2], class: Option<&'sta
     if let ([Some(first), Some(second)], None) = (loaded, class) {
         return first == second;
     }
-    let groups = table.entry(name).or_default();
+    let groups = table.entry(name.0.into()).or_default();
     let is_involved = |group: &Group| loaders.iter().any(|loader| group.loaders.contains(loader));
     let promised = groups.iter().filter(|group| is_involved(group)).map(|group| group.class);
     let mut meanings = loaded.into_iter().chain(promised).chain([class]).flatten();
@@ -80,7 +91,7 @@ impl Cx<'_> {
     /// stands.
     pub fn record_class(&mut self, loader: &'static Loader, class: &'static Class) -> Result<&'static Class, Thrown> {
         let mut table = GROUPS.lock();
-        let group = table.get_mut(&class.name()).into_iter().flatten().find(|group| group.loaders.contains(&loader));
+        let group = table.get_mut(class.name().0).into_iter().flatten().find(|group| group.loaders.contains(&loader));
         let promised = group.map_or(class, |group| group.class.get_or_insert(class));
         if promised == class || loader.find(class.name()).is_some() {
             return Ok(loader.record(class));
@@ -197,18 +208,11 @@ impl Cx<'_> {
     pub(super) fn locate(&self, class: &Class) -> String {
         static PARENT: KnownField<Reference> = KnownField::new(&CLASS_LOADER, "parent");
         let place = format!("{class} is in {}", self.describe_place(class));
-        match self.loader_object(class.loader()).filter(|_| !self.is_built_in(class.loader())) {
+        match self.loader_object(class.loader()).filter(|_| !class.loader().arena().is_permanent()) {
             Some(loader) => {
                 format!("{place}, parent loader {}", self.describe_loader(self.loader_of(loader.reference(&PARENT))))
             }
             None => place,
         }
-    }
-
-    /// Whether this is the boot, the platform or the application class loader.
-    pub(super) fn is_built_in(&self, loader: &Loader) -> bool {
-        self.loader_object(loader).map(Raw::class).is_none_or(|class| {
-            class.loader().is_boot() && class.name().starts_with(b"jdk/internal/loader/ClassLoaders$")
-        })
     }
 }

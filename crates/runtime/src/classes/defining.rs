@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use siphon_classfile::{AccessFlags, ClassFile, Names, Utf8, version};
-use siphon_method_area::{Class, Derivation, Loader, Method, Module, metaspace, package_of};
+use siphon_method_area::{Arena, Class, Derivation, Loader, Method, Module, package_of};
 use smallvec::SmallVec;
 
 use super::verification::{MAGIC_ACCESSOR, is_verified};
@@ -39,6 +39,8 @@ pub struct Definition<'a> {
 pub struct Hidden {
     /// The host of the nest that the class joins; otherwise it is its own.
     pub nest_host: Option<&'static Class>,
+    /// Unload it only with its loader.
+    pub strong: bool,
     /// Heed the JDK's internal annotations in it.
     pub trusted: bool,
 }
@@ -82,16 +84,25 @@ impl Cx<'_> {
     }
 
     pub(super) fn derive_class(&mut self, definition: Definition<'_>) -> Result<&'static Class, Thrown> {
-        let Definition { loader, bytes, name, module, protection_domain, class_data, hidden, .. } = definition;
-        if metaspace::is_exhausted() {
-            return Err(self.throw_out_of_memory("Metaspace"));
+        self.make_room_for_class()?;
+        if definition.hidden.is_none_or(|hidden| hidden.strong) {
+            return self.derive_class_in(definition.loader.arena(), definition);
         }
+        let arena = vm().method_area.new_arena();
+        // Nothing else keeps the class alive yet, so its mirror stays in the caller's scope.
+        let derived = self.derive_class_in(arena, definition).inspect(|class| _ = self.mirror(class));
+        arena.unpin();
+        derived
+    }
+
+    fn derive_class_in(&mut self, arena: &'static Arena, definition: Definition<'_>) -> Result<&'static Class, Thrown> {
+        let Definition { loader, bytes, name, module, protection_domain, class_data, hidden, .. } = definition;
         let checked = self.parse_class(&bytes, name)?;
         self.check_class(&checked, loader, name, hidden.is_some())?;
         // Only now are the bytes kept, so that a stream of malformed files cannot fill metaspace.
         let file = match bytes {
             Cow::Borrowed(mapped) => checked.moved_to(mapped),
-            Cow::Owned(ref bytes) => checked.moved_to(metaspace::store_all(bytes.iter().copied())),
+            Cow::Owned(ref bytes) => checked.moved_to(arena.store_all(bytes.iter().copied())),
         };
         if !loader.is_trusted() && file.name().starts_with(b"java/") {
             let package = package_of(file.name()).to_string().replace('/', ".");
@@ -107,6 +118,7 @@ impl Cx<'_> {
         let derivation = Derivation {
             injected_fields: if loader.is_boot() { vm().jdk.injected_fields(&file.name()) } else { &[] },
             file,
+            arena,
             module,
             superclass,
             interfaces: &interfaces,
@@ -115,7 +127,8 @@ impl Cx<'_> {
         };
         let class = area.derive(derivation).map_err(|message| self.throw(&CLASS_FORMAT, message))?;
         if let Some(hidden) = hidden {
-            class.nest_host.get_or_init(|| hidden.nest_host.unwrap_or(class));
+            let host = class.nest_host.get_or_init(|| hidden.nest_host.unwrap_or(class));
+            arena.keep_alive(host.arena(), host.mirror_slot());
         }
         if !loader.is_boot() {
             self.check_inheritance(class)?;
@@ -147,7 +160,7 @@ impl Cx<'_> {
             return Err(self.throw(&NO_CLASS_DEF_FOUND, message));
         }
         if is_verified(loader) {
-            let is_lenient = self.is_built_in(loader) && !vm().options.verify_all;
+            let is_lenient = loader.arena().is_permanent() && !vm().options.verify_all;
             let names = if is_lenient { Names::Unchecked } else { Names::Checked };
             file.check_format(label, names).map_err(|message| self.throw(&CLASS_FORMAT, message))?;
         }

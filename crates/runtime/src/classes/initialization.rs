@@ -124,7 +124,7 @@ impl Cx<'_> {
         let error = EXCEPTION_IN_INITIALIZER.load(self)?;
         let error = self.new_exception(error, Some(&message), None)?;
         backtrace::copy(self.get(exception), self.get(error));
-        class.initialization_error.get_or_init(|| self.new_root(Some(error)));
+        class.initialization_error.get_or_init(|| self.new_root_of(class, Some(error)));
         Ok(())
     }
 }

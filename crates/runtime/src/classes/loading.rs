@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use parking_lot::Mutex;
 use siphon_classfile::{BasicType, FieldType, Utf8};
-use siphon_method_area::{Class, Loader, package_of};
+use siphon_method_area::{Class, GROUP_FIELD, Loader, package_of};
 
 use super::Definition;
 use crate::exceptions::{CLASS_NOT_FOUND, ILLEGAL_ARGUMENT, NO_CLASS_DEF_FOUND};
@@ -14,6 +14,7 @@ use crate::{Cx, KnownField, KnownMethod, Raw, Reference, Thrown, objects, vm};
 const MAX_DIMENSIONS: usize = 255;
 
 static VMLOADER: KnownField<i64> = KnownField::new(&CLASS_LOADER, "vmloader");
+static GROUP: KnownField<i32> = KnownField::new(&CLASS_LOADER, GROUP_FIELD);
 static UNNAMED_MODULE: KnownField<Reference> = KnownField::new(&CLASS_LOADER, "unnamedModule");
 static PARALLEL_LOCK_MAP: KnownField<Reference> = KnownField::new(&CLASS_LOADER, "parallelLockMap");
 static LOAD_CLASS: KnownMethod = KnownMethod::new(&CLASS_LOADER, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
@@ -41,11 +42,13 @@ impl Cx<'_> {
         if object.get(&VMLOADER) == 0 {
             let _creating = CREATING.lock();
             if object.get(&VMLOADER) == 0 {
-                let class = object.class();
-                let is_platform = class.name() == "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
-                let root = vm().heap.new_root();
-                root.set(object.address());
-                let loader = Loader::new(vm().heap, Some(root), is_platform && class.loader().is_boot());
+                let built_in = object.class().name().0.strip_prefix(b"jdk/internal/loader/ClassLoaders$");
+                let built_in = built_in.filter(|_| object.class().loader().is_boot());
+                let area = &vm().method_area;
+                let arena = if built_in.is_some() { area.permanent_arena() } else { area.new_arena() };
+                let loader = area.new_loader(arena, object.address(), built_in == Some(b"PlatformClassLoader"));
+                object.set(&GROUP, arena.group().number() as i32);
+                arena.unpin();
                 loader.unnamed_module().object.set(Raw::address_of(object.reference(&UNNAMED_MODULE)));
                 object.set(&VMLOADER, loader.address().into());
             }

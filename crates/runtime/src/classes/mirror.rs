@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use siphon_method_area::Class;
+use siphon_method_area::{Class, GROUP_FIELD};
 
 use crate::jdk::{CLASS, CLASS_MODULE, CLASS_PROTECTION_DOMAIN, CLASS_VMCLASS};
 use crate::{Cx, Handle, KnownField, Raw, Reference, Thrown, vm};
@@ -10,6 +10,7 @@ use crate::{Cx, Handle, KnownField, Raw, Reference, Thrown, vm};
 static CLASS_LOADER: KnownField<Reference> = KnownField::new(&CLASS, "classLoader");
 static CLASS_DATA: KnownField<Reference> = KnownField::new(&CLASS, "classData");
 static COMPONENT_TYPE: KnownField<Reference> = KnownField::new(&CLASS, "componentType");
+static GROUP: KnownField<i32> = KnownField::new(&CLASS, GROUP_FIELD);
 static MODIFIERS: KnownField<u16> = KnownField::new(&CLASS, "modifiers");
 static PRIMITIVE: KnownField<bool> = KnownField::new(&CLASS, "primitive");
 
@@ -58,6 +59,7 @@ impl<'s> Cx<'s> {
             let component = class.component().map(|component| cx.raw_mirror(component));
             let inherited_domain = component.and_then(|component| component.reference(&CLASS_PROTECTION_DOMAIN));
             mirror.set(&CLASS_VMCLASS, class.address() as i32);
+            mirror.set(&GROUP, class.arena().group().number() as i32);
             mirror.set_reference(&CLASS_LOADER, cx.loader_object(class.loader()));
             mirror.set_reference(&CLASS_MODULE, cx.load(class.module().object));
             mirror.set_reference(&COMPONENT_TYPE, component);

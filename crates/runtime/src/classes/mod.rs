@@ -7,8 +7,11 @@ mod initialization;
 mod loading;
 mod mirror;
 mod modules;
+mod unloading;
 pub(crate) mod verification;
 
 pub use defining::{Definition, Hidden};
 pub use image::ImageError;
 pub use modules::ModuleDefinition;
+pub(crate) use unloading::Permission;
+pub use unloading::keep_classes_loaded;

@@ -35,11 +35,8 @@ impl Cx<'_> {
         let name = raw.reference(&NAME).map(Raw::to_modified_utf8);
         let loader = self.loader_of(raw.reference(&LOADER));
         let is_java_base = loader.is_boot() && name.as_deref() == Some(b"java.base");
-        let module = if is_java_base {
-            area.java_base()
-        } else {
-            Module::new(vm().heap, loader, name.as_deref(), definition.is_open)
-        };
+        let module =
+            if is_java_base { area.java_base() } else { Module::new(loader, name.as_deref(), definition.is_open) };
         if let Err(taken) = loader.add_packages(module, &definition.packages) {
             let (package, other) = (taken.name, taken.module.name().unwrap_or("".into()));
             let message = format!(

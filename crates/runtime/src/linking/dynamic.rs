@@ -4,7 +4,7 @@
 use siphon_classfile::{
     BasicType, Bci, Constant, DynamicRef, FieldType, MethodDescriptor, MethodHandleRef, ReferenceKind, Utf8,
 };
-use siphon_method_area::{CallSite, Class, Method, Resolved, metaspace};
+use siphon_method_area::{CallSite, Class, Method, Resolved};
 
 use crate::exceptions::CLASS_FORMAT;
 use crate::jdk::{CLASS, MEMBER_NAME_VMTARGET, METHOD_HANDLE_NATIVES, OBJECT};
@@ -110,11 +110,11 @@ impl<'s> Cx<'s> {
         let known = sites.lock().get(&bci).copied();
         let (outcome, own) = match known {
             Some(outcome) => (outcome, Ok(())),
-            None => self.attempt_resolution(|cx| {
+            None => self.attempt_resolution(class, |cx| {
                 let dynamic =
                     class.class_file().pool.dynamic(index).ok_or_else(|| cx.throw_wrong_entry(class, index))?;
                 let arguments = cx.bootstrap_arguments(class, index, dynamic, Cx::method_type)?;
-                cx.link_adapter(&LINK_CALL_SITE, arguments)
+                cx.link_adapter(class, &LINK_CALL_SITE, arguments)
             })?,
         };
         let standing = *sites.lock().entry(bci).or_insert(outcome);
@@ -137,11 +137,16 @@ impl<'s> Cx<'s> {
         let (name, ty) = (self.intern_utf8(declared.name())?, self.method_type(class, descriptor)?);
         let (caller, owner) = (self.mirror(class), self.mirror(declared.class()));
         let kind = Value::Int(ReferenceKind::InvokeVirtual as i32);
-        self.link_adapter(&LINK_METHOD, vec![caller.into(), kind, owner.into(), name.into(), ty.into()])
+        self.link_adapter(class, &LINK_METHOD, vec![caller.into(), kind, owner.into(), name.into(), ty.into()])
     }
 
     /// Makes an upcall that returns an adapter's `MemberName`, and puts an appendix in its last argument.
-    fn link_adapter(&mut self, upcall: &KnownMethod, mut arguments: Vec<Value<'s>>) -> Result<Resolved, Thrown> {
+    fn link_adapter(
+        &mut self,
+        class: &Class,
+        upcall: &KnownMethod,
+        mut arguments: Vec<Value<'s>>,
+    ) -> Result<Resolved, Thrown> {
         let appendix_box = self.new_array_of(OBJECT.get(), 1)?;
         arguments.push(appendix_box.into());
         let member = self.call(upcall, &arguments)?.reference().expect("the library returns an adapter or throws");
@@ -149,7 +154,8 @@ impl<'s> Cx<'s> {
         let adapter = unsafe { Method::at(self.get(member).get(&MEMBER_NAME_VMTARGET) as u32) };
         self.initialize(adapter.class())?;
         let appendix = self.root_nullable(self.get(appendix_box).element(0));
-        let appendix = appendix.map(|appendix| self.new_root(Some(appendix)));
-        Ok(Resolved::CallSite(metaspace::store(CallSite { adapter, appendix })))
+        let appendix = appendix.map(|appendix| self.new_root_of(class, Some(appendix)));
+        class.arena().keep_alive(adapter.class().arena(), adapter.class().mirror_slot());
+        Ok(Resolved::CallSite(class.arena().store(CallSite { adapter, appendix })))
     }
 }

@@ -28,13 +28,14 @@ impl<'s> Cx<'s> {
     /// Runs `attempt`, turning a `LinkageError` into an outcome that can be recorded.
     pub(super) fn attempt_resolution(
         &mut self,
+        class: &Class,
         attempt: impl FnOnce(&mut Cx<'_>) -> Result<Resolved, Thrown>,
     ) -> Result<(Resolved, Result<(), Thrown>), Thrown> {
         self.scope(|cx| match attempt(cx) {
             Ok(outcome) => Ok((outcome, Ok(()))),
             Err(thrown) => {
                 let error = cx.catch_only(thrown, &LINKAGE)?;
-                Ok((Resolved::Failed(cx.new_root(Some(error))), Err(cx.throw_object(error))))
+                Ok((Resolved::Failed(cx.new_root_of(class, Some(error))), Err(cx.throw_object(error))))
             }
         })
     }
@@ -73,7 +74,7 @@ impl<'s> Cx<'s> {
             Some(success) => Ok(success),
             None if index >= class.class_file().pool.count() => Err(self.throw_wrong_entry(class, index)),
             None => {
-                let (outcome, own) = self.attempt_resolution(attempt)?;
+                let (outcome, own) = self.attempt_resolution(class, attempt)?;
                 self.conclude_resolution(class.settle(index, outcome), own)
             }
         }
@@ -224,7 +225,7 @@ impl<'s> Cx<'s> {
                 Some(Constant::Dynamic(dynamic)) => cx.link_dynamic_constant(class, index, dynamic)?,
                 _ => return Err(cx.throw_wrong_entry(class, index)),
             };
-            Ok(Resolved::Constant(cx.new_root(object)))
+            Ok(Resolved::Constant(cx.new_root_of(class, object)))
         })?;
         if let Resolved::Constant(slot) = outcome { Ok(slot) } else { Err(self.throw_wrong_entry(class, index)) }
     }

@@ -8,6 +8,7 @@ use siphon_layout::object::{self, HASH_SHIFT, HEADER_BYTES, LENGTH_OFFSET, MAX_A
 use siphon_layout::thread::ThreadHeader;
 use siphon_method_area::Class;
 
+use crate::classes::Permission;
 use crate::exceptions::{INSTANTIATION_ERROR, NEGATIVE_ARRAY_SIZE};
 use crate::{Cx, Handle, KnownClass, KnownMethod, Primitive, Raw, Thrown, vm};
 
@@ -173,17 +174,17 @@ impl<'s> Cx<'s> {
             return Ok(address);
         }
         // Allocating inside the pause keeps other threads from taking the room that the collection made.
-        let collected = |cx: &mut Cx| {
+        let collected = |cx: &mut Cx, kind| {
+            let permission = (kind == Kind::LastDitch).then(|| Permission::wait_for(cx));
             cx.stop_the_world(|world| {
                 attempt().or_else(|| {
-                    [Kind::Young, Kind::LastDitch].into_iter().find_map(|kind| {
-                        world.collect(Request { kind, needed_bytes: bytes });
-                        attempt()
-                    })
+                    world.collect_with(Request { kind, needed_bytes: bytes }, permission.as_ref());
+                    attempt()
                 })
             })
         };
-        let address = if thread.out_of_memory.get() { None } else { collected(self) };
+        let mut kinds = [Kind::Young, Kind::LastDitch].into_iter().filter(|_| !thread.out_of_memory.get());
+        let address = kinds.find_map(|kind| collected(self, kind));
         address.ok_or_else(|| self.throw_out_of_memory("Java heap space"))
     }
 }

@@ -3,9 +3,10 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use siphon_heap::{Heap, Kind, ReferenceLayout, Request, Roots, Usage};
+use siphon_heap::{Group, Heap, Kind, ReferenceLayout, Request, Roots, Usage};
 
 use super::PendingList;
+use crate::classes::Permission;
 use crate::jdk::{REFERENCE, REFERENCE_REFERENT, SOFT_REFERENCE};
 use crate::thread::World;
 use crate::{Cx, KnownField, Raw, Reference, vm};
@@ -30,12 +31,23 @@ pub(crate) fn describe_references() {
     });
 }
 
-impl Roots for &World<'_> {
+struct ThreadRoots<'a> {
+    world: &'a World<'a>,
+    may_unload: bool,
+}
+
+impl Roots for ThreadRoots<'_> {
     fn visit(&mut self, visitor: &mut dyn FnMut(&mut usize)) {
-        for thread in self.threads() {
-            // SAFETY: the thread is stopped, so nothing else touches its slots.
-            unsafe { thread.visit_roots(&mut |slot| visitor(&mut *slot)) };
-        }
+        self.world.visit_thread_roots(visitor);
+    }
+
+    fn visit_groups(&mut self, visitor: &mut dyn FnMut(Group)) {
+        let frames = self.world.threads().iter().flat_map(|thread| self.world.frames(thread));
+        frames.for_each(|frame| frame.visit_classes(&mut |class| visitor(class.arena().group())));
+    }
+
+    fn keeps_all_groups(&self) -> bool {
+        !self.may_unload
     }
 }
 
@@ -57,17 +69,37 @@ fn report(Collection { full, pause, before, after, .. }: &Collection) {
 }
 
 impl World<'_> {
+    /// Visits the references in every thread's frames, handles and registers.
+    pub fn visit_thread_roots(&self, visitor: &mut dyn FnMut(&mut usize)) {
+        for thread in self.threads() {
+            // SAFETY: the thread is stopped, so nothing else touches its slots.
+            unsafe { thread.visit_roots(&mut |slot| visitor(&mut *slot)) };
+        }
+    }
+
     pub fn collect(&self, request: Request) {
-        let vm = vm();
+        self.collect_with(request, None);
+    }
+
+    /// Without `permission` to unload classes, this takes it if it is free.
+    pub(crate) fn collect_with(&self, request: Request, permission: Option<&Permission>) {
+        let (vm, own_permission) = (vm(), permission.is_none().then(Permission::if_free).flatten());
+        let mut roots = ThreadRoots {
+            world: self,
+            may_unload: (permission.is_some() || own_permission.is_some()) && !vm.keeps_all_classes.load(Relaxed),
+        };
         for thread in self.threads() {
             thread.with_buffer(|buffer| vm.heap.retire(buffer));
         }
         let before = vm.heap.usage();
         // SAFETY: the world is stopped and every buffer is retired.
-        let collected = unsafe { vm.heap.collect(request, &mut &*self) };
+        let collected = unsafe { vm.heap.collect(request, &mut roots) };
         // SAFETY: the collector has just reported these addresses, and the world is still stopped.
         let cleared = collected.cleared.iter().filter_map(|&address| unsafe { Raw::from_address(address) });
         cleared.for_each(|reference| vm.pending_references.add_if(reference, || true));
+        if collected.full && roots.may_unload {
+            self.unload(&collected.dead_groups);
+        }
         let counter = if collected.full { &vm.counters.full_collections } else { &vm.counters.young_collections };
         counter.fetch_add(1, Relaxed);
         let collection =
@@ -90,7 +122,8 @@ impl World<'_> {
 impl Cx<'_> {
     /// What `System.gc()` asks for with [`Kind::Full`].
     pub fn collect(&mut self, kind: Kind) {
-        self.stop_the_world(|world| world.collect(Request { kind, needed_bytes: 0 }));
+        let permission = (kind != Kind::Young).then(|| Permission::wait_for(self));
+        self.stop_the_world(|world| world.collect_with(Request { kind, needed_bytes: 0 }, permission.as_ref()));
     }
 
     /// Collects, and returns how many bytes the thread may allocate before it must again. That starts at none and

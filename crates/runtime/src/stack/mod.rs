@@ -11,6 +11,7 @@ use std::marker::PhantomData;
 pub use activation::{Activation, FrameValues, Slot};
 pub use interpreted::InterpretedFrame;
 use siphon_layout::frame::Anchor;
+use siphon_method_area::Class;
 
 pub use crate::arch::{ENTRY_FRAME_BYTES, entry_return};
 use crate::jdk::CONTINUATION;
@@ -64,6 +65,15 @@ impl Frame {
         let Frame::Interpreted(frame) = self else { return false };
         let method = frame.method();
         method.is_native() && method.name() == "enterSpecial" && CONTINUATION.if_loaded() == Some(method.class())
+    }
+
+    /// Visits classes, such that the frame is sound for as long as they are loaded.
+    pub fn visit_classes(self, visit: &mut dyn FnMut(&'static Class)) {
+        match self {
+            Frame::Interpreted(frame) => visit(frame.method().class()),
+            Frame::Compiled(frame) => compiler().visit_classes(frame, visit),
+            Frame::Adapter { .. } | Frame::Entry { .. } => {}
+        }
     }
 
     /// Visits each slot that holds a reference or null, in an order that does not depend on the frame's address.

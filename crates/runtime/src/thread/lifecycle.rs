@@ -79,6 +79,7 @@ impl Thread {
         thread.header.stack_limit.store(thread.java_stack_limit(), Ordering::Relaxed);
         thread.header.anchor.set(Anchor::Empty.to_word());
         thread.header.lock_top.set(thread.locks.start() as *mut usize);
+        thread.push_lock_boundary();
         thread.handle_top.set(thread.handles.start() as *mut usize);
         let number = threads.attachments.fetch_add(1, Ordering::Relaxed) + 1;
         thread.random.store(number.wrapping_mul(0x9e37_79b9) | 1, Ordering::Relaxed);

@@ -99,11 +99,6 @@ need_jdk() {
   find_jdk "$1" >/dev/null || die "could not install JDK $1; install it and set SIPHON_JDK$1 to its home"
 }
 
-need_both_jdks() {
-  need_jdk 17
-  need_jdk 25
-}
-
 build_release() {
   cargo build --release --manifest-path "$root/Cargo.toml" --target-dir "$root/target" "$@"
 }

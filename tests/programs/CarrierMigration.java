@@ -1,4 +1,4 @@
-// jdk: 25
+// jdk: 21
 // options: -Xmx64m --add-opens java.base/java.lang=ALL-UNNAMED
 // also: compile-gc
 // counters: default/young_collections default/full_collections

@@ -1,4 +1,5 @@
-// jdk: 25
+// jdk: 21
+// options: --enable-preview
 import static support.Out.fails;
 import static support.Out.show;
 

@@ -5,11 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use siphon_harness::javac;
+use anyhow::Result;
 use siphon_harness::jdk::Jdk;
-use siphon_harness::process::Invocation;
 use siphon_harness::workspace::{self, java_sources, root};
+use siphon_harness::{javac, maven};
 use walkdir::WalkDir;
 
 use crate::cases::{CASES, Case, GROUPS};
@@ -63,22 +62,10 @@ fn jars(third_party: &Path, case: &Case) -> impl Iterator<Item = PathBuf> {
 
 /// Has Maven copy the jars that `bench/pom.xml` names into `dir`, and unpacks the corpus there.
 fn fetch(jdk: &Jdk, dir: &Path) -> Result<()> {
-    let _lock = workspace::lock(dir)?;
-    let pom = root().join("bench/pom.xml");
-    let stamp = dir.join("stamp");
-    let digest = workspace::digest(std::slice::from_ref(&pom))?;
-    if fs::read_to_string(&stamp).is_ok_and(|fetched| fetched == digest) {
-        return Ok(());
-    }
+    maven::fetch(jdk, &root().join("bench/pom.xml"), dir, || unpack_corpus(jdk, dir))
+}
 
-    eprintln!("fetching third-party programs into {}", dir.display());
-    Invocation::new("mvn")
-        .env("JAVA_HOME", &jdk.home)
-        .args(["--quiet", "--batch-mode", &format!("-DoutputDirectory={}", dir.display()), "--file"])
-        .arg(pom)
-        .succeed(dir, SETUP_LIMIT)
-        .context("Maven failed; scripts/bench installs it if it is missing")?;
-
+fn unpack_corpus(jdk: &Jdk, dir: &Path) -> Result<()> {
     let corpus = dir.join(CORPUS);
     if corpus.exists() {
         fs::remove_dir_all(&corpus)?;
@@ -92,6 +79,5 @@ fn fetch(jdk: &Jdk, dir: &Path) -> Result<()> {
             list += &format!("\"{}\"\n", path.display());
         }
     }
-    fs::write(corpus.with_added_extension("list"), list)?;
-    Ok(fs::write(stamp, digest)?)
+    Ok(fs::write(corpus.with_added_extension("list"), list)?)
 }

@@ -40,6 +40,8 @@ pub fn compile(jdk: &Jdk, programs: &[PathBuf], shared: &[PathBuf], jars: &[Path
         .args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"])
         // For the program that tests the class library's `Unsafe`.
         .args(["--add-exports", "java.base/jdk.internal.misc=ALL-UNNAMED"])
+        // The foreign function API is a preview there. Only classes that use a preview are marked as needing it.
+        .args(if jdk.version == 21 { &["--enable-preview", "--source", "21", "-Xlint:-preview"][..] } else { &[] })
         .args(["-g", "-parameters", "-proc:none", "-encoding", "UTF-8", "-Xlint:all", "-Werror", "-d"])
         .arg(&classes)
         .arg("-cp")

@@ -9,7 +9,7 @@ use crate::process::Invocation;
 use crate::workspace;
 
 /// The feature releases that Siphon supports.
-pub const VERSIONS: [u32; 2] = [17, 25];
+pub const VERSIONS: [u32; 3] = [17, 21, 25];
 
 #[derive(Clone, Debug)]
 pub struct Jdk {

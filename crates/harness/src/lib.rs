@@ -7,6 +7,7 @@ mod case;
 mod filter;
 pub mod javac;
 pub mod jdk;
+pub mod maven;
 mod mode;
 pub mod outcome;
 pub mod process;

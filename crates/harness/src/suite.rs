@@ -16,6 +16,8 @@ use crate::{filter, javac};
 
 /// Examples carry no header and are too short for the stress modes to take effect.
 const EXAMPLE_MODES: [&str; 3] = ["default", "xint", "xcomp"];
+/// This JDK differs from its neighbours in the class library alone, so its other modes run only if a filter names it.
+const DEFAULT_MODE_ONLY: u32 = 21;
 
 pub fn run(siphon: &Path, arguments: &[String]) -> Result<Conclusion> {
     let (filters, options) = arguments.split_at(arguments.iter().take_while(|word| !word.starts_with('-')).count());
@@ -27,10 +29,12 @@ pub fn run(siphon: &Path, arguments: &[String]) -> Result<Conclusion> {
     let mut trials = Vec::new();
     for version in jdk::VERSIONS {
         let name = |program: &Program, mode: &Mode| format!("{}::jdk{version}::{}", program.name, mode.name);
+        let is_named = filters.iter().any(|filter| filter.contains(&format!("jdk{version}")));
         let mut selected = Vec::new();
         for program in programs()?.into_iter().filter(|program| program.needs.minimum_jdk <= version) {
             let mut modes = program.needs.modes.clone();
             modes.retain(|mode| filter::selects(filters, &name(&program, mode)));
+            modes.retain(|mode| version != DEFAULT_MODE_ONLY || is_named || mode.name == "default");
             if !modes.is_empty() {
                 selected.push((program, modes));
             }

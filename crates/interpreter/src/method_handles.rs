@@ -1,12 +1,13 @@
-//! The five calls at the bottom of every method handle. Each picks a target and enters it with the arguments as they
+//! The six calls at the bottom of every method handle. Each picks a target and enters it with the arguments as they
 //! lie, so none has a frame.
 
 use siphon_method_area::Method;
-use siphon_runtime::Raw;
-use siphon_runtime::exceptions::UNSATISFIED_LINK;
 use siphon_runtime::jdk::{LAMBDA_FORM_VMENTRY, MEMBER_NAME_VMTARGET, METHOD_HANDLE_FORM};
+use siphon_runtime::native::Arguments;
+use siphon_runtime::{Raw, vm};
 
 use crate::registers::{Registers, address_of, steps};
+use crate::steps::invoke::take_result;
 use crate::steps::objects::{NullPointer, non_null};
 
 /// The entry of a native method that is one of these.
@@ -19,7 +20,8 @@ pub fn entry_of(method: &Method) -> Option<usize> {
         b"linkToStatic" => address_of::<LinkToStatic>(),
         b"linkToSpecial" => address_of::<LinkToSpecial>(),
         b"linkToVirtual" | b"linkToInterface" => address_of::<LinkToSelected>(),
-        _ => address_of::<Unsupported>(),
+        b"linkToNative" => address_of::<LinkToNative>(),
+        _ => return None,
     })
 }
 
@@ -68,8 +70,11 @@ steps! {
         }
     }
 
-    step Unsupported(r) {
+    step LinkToNative(r) {
         let method = r.callee();
-        r.raise(|cx| cx.throw(&UNSATISFIED_LINK, format_args!("'{}'", method.signature())))
+        r.drop_slots(method.argument_slots());
+        // SAFETY: the arguments still lie in the caller's frame, and the library has matched them to the function.
+        let result = r.runtime(|cx| Ok(unsafe { (vm().hooks.downcall)(cx, method, Arguments::new(r.sp.sub(1))) }));
+        take_result(r, result)
     }
 }

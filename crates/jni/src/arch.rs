@@ -21,11 +21,31 @@ impl Returned {
     }
 }
 
-/// The arguments of a call to C.
+/// The registers that carry arguments and results.
 #[derive(Default)]
-pub struct Call {
-    integers: [u64; INTEGER_REGISTERS],
-    floats: [u64; FLOAT_REGISTERS],
+#[repr(C)]
+pub struct Registers {
+    /// `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`; then `rax`, which tells a variadic function how many floats it has.
+    pub integers: [u64; INTEGER_REGISTERS + 1],
+    pub floats: [u64; FLOAT_REGISTERS],
+}
+
+impl Registers {
+    /// Calls `function`, and keeps what it leaves in `rax`, `rdx`, `xmm0` and `xmm1`.
+    ///
+    /// # Safety
+    /// It must be a C function that takes these arguments.
+    #[inline]
+    pub unsafe fn call(&mut self, function: usize, stack: &[u64]) {
+        // SAFETY: the caller vouches for the function.
+        unsafe { trampoline(self, function, stack.as_ptr(), stack.len()) }
+    }
+}
+
+/// The arguments of a call to C, each in the next free place.
+#[derive(Default)]
+pub(crate) struct Call {
+    registers: Registers,
     integer_count: usize,
     float_count: usize,
     stack: SmallVec<[u64; 8]>,
@@ -35,8 +55,8 @@ impl Call {
     #[inline]
     pub fn push(&mut self, bits: u64, is_float: bool) {
         let (registers, count) = match is_float {
-            true => (&mut self.floats[..], &mut self.float_count),
-            false => (&mut self.integers[..], &mut self.integer_count),
+            true => (&mut self.registers.floats[..], &mut self.float_count),
+            false => (&mut self.registers.integers[..INTEGER_REGISTERS], &mut self.integer_count),
         };
         match registers.get_mut(*count) {
             Some(register) => *register = bits,
@@ -46,27 +66,31 @@ impl Call {
     }
 
     /// # Safety
-    /// `function` must be a C function that takes these arguments.
+    /// As for [`Registers::call`].
     #[inline]
-    pub unsafe fn invoke(&self, function: usize) -> Returned {
+    pub unsafe fn invoke(&mut self, function: usize) -> Returned {
         // SAFETY: the caller vouches for the function.
-        unsafe { trampoline(std::ptr::from_ref(self).cast(), function, self.stack.as_ptr(), self.stack.len()) }
+        unsafe { self.registers.call(function, &self.stack) };
+        let Registers { integers: [.., rax], floats: [xmm0, ..] } = self.registers;
+        Returned { integer: rax, float: f64::from_bits(xmm0) }
     }
 }
 
 #[unsafe(naked)]
-unsafe extern "C" fn trampoline(call: *const u8, function: usize, stack: *const u64, words: usize) -> Returned {
+unsafe extern "C" fn trampoline(registers: &mut Registers, function: usize, stack: *const u64, words: usize) {
     naked_asm!(
         "push rbp",
         "mov rbp, rsp",
+        "push rdi",
         "test cl, 1",
-        "jz 3f",
+        "jnz 2f",
         "push rax",
+        "jmp 3f",
         "2: push [rdx + 8 * rcx - 8]",
         "dec rcx",
         "3: test rcx, rcx",
         "jnz 2b",
-        "mov rax, rsi",
+        "mov r11, rsi",
         ".irp n,0,1,2,3,4,5,6,7",
         "movq xmm\\n, [rdi + {floats} + 8 * \\n]",
         ".endr",
@@ -75,19 +99,25 @@ unsafe extern "C" fn trampoline(call: *const u8, function: usize, stack: *const 
         "mov rcx, [rdi + {integers} + 24]",
         "mov r8, [rdi + {integers} + 32]",
         "mov r9, [rdi + {integers} + 40]",
+        "mov rax, [rdi + {integers} + 48]",
         "mov rdi, [rdi + {integers}]",
-        "call rax",
+        "call r11",
+        "mov rdi, [rbp - 8]",
+        "mov [rdi + {integers} + 48], rax",
+        "mov [rdi + {integers} + 16], rdx",
+        "movq [rdi + {floats}], xmm0",
+        "movq [rdi + {floats} + 8], xmm1",
         "leave",
         "ret",
-        integers = const offset_of!(Call, integers),
-        floats = const offset_of!(Call, floats),
+        integers = const offset_of!(Registers, integers),
+        floats = const offset_of!(Registers, floats),
     )
 }
 
 /// What a `va_list` points to.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct VaList {
+pub(crate) struct VaList {
     integer_offset: u32,
     float_offset: u32,
     stack: *const u64,

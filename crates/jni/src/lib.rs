@@ -7,7 +7,7 @@
 
 extern crate self as siphon_jni;
 
-mod arch;
+pub mod arch;
 mod binding;
 mod declaration;
 mod env;
@@ -17,7 +17,7 @@ pub mod glue;
 mod host;
 mod jvm;
 mod library;
-mod mangling;
+pub mod mangling;
 pub mod marshal;
 mod reference;
 pub mod threads;

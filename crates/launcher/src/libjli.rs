@@ -7,6 +7,7 @@ use siphon_jni::Library;
 use siphon_vm::Installation;
 
 use crate::detours;
+use crate::tools::Tool;
 
 type Word = *const c_char;
 
@@ -50,11 +51,11 @@ unsafe fn function<F>(library: Library, name: &CStr) -> Result<F, String> {
     Ok(unsafe { std::mem::transmute_copy::<NonNull<c_void>, F>(&symbol) })
 }
 
-/// The command line with `JDK_JAVA_OPTIONS` inserted and argument files expanded.
+/// The command line with `JDK_JAVA_OPTIONS` inserted and argument files expanded. A tool gets neither.
 ///
 /// # Safety
 /// As for [`launch`].
-unsafe fn expand(libjli: Library, program: Word, arguments: &[Word]) -> Result<Vec<Word>, String> {
+unsafe fn expand(libjli: Library, program: Word, arguments: &[Word], is_tool: bool) -> Result<Vec<Word>, String> {
     // SAFETY: these are the functions' types in every supported JDK.
     unsafe {
         let start: unsafe extern "C" fn(bool, bool) = function(libjli, c"JLI_InitArgProcessing")?;
@@ -62,7 +63,7 @@ unsafe fn expand(libjli: Library, program: Word, arguments: &[Word]) -> Result<V
         let add_variable: unsafe extern "C" fn(*mut List, Word) -> bool = function(libjli, c"JLI_AddArgsFromEnvVar")?;
         let preprocess: unsafe extern "C" fn(Word, bool) -> *const List = function(libjli, c"JLI_PreprocessArg")?;
 
-        start(false, false);
+        start(is_tool, is_tool);
         let from_variable = new_list(1);
         add_variable(from_variable, c"JDK_JAVA_OPTIONS".as_ptr());
         let mut words = [&[program], (*from_variable).words()].concat();
@@ -82,15 +83,18 @@ pub unsafe fn launch(installation: &Installation, words: &[Word]) -> Result<c_in
     let libjli =
         Library::open(&installation.library("libjli.so")).map_err(|error| format!("the JDK is damaged: {error}"))?;
     let version = CString::new(installation.runtime_version.as_str()).map_err(|error| error.to_string())?;
+    let tool = installation.command.as_deref().and_then(Tool::named);
+    let name = tool.map_or(if installation.command.is_some() { c"java" } else { c"siphon" }, |tool| tool.name);
+    let preset: Vec<Word> = tool.into_iter().flat_map(Tool::arguments).map(CStr::as_ptr).collect();
     // SAFETY: the caller vouches for the words, and this is the function's type in every supported JDK.
     unsafe {
         let launch: Launch = function(libjli, c"JLI_Launch")?;
-        let mut words = expand(libjli, program, arguments)?;
+        let mut words = expand(libjli, program, arguments, tool.is_some())?;
         let count = words.len() as c_int;
         words.push(null());
-        let (words, version, name, family) =
-            (words.as_mut_ptr(), version.as_ptr(), c"siphon".as_ptr(), c"openjdk".as_ptr());
+        let (words, version, name, family) = (words.as_mut_ptr(), version.as_ptr(), name.as_ptr(), c"openjdk".as_ptr());
+        let (preset, presets, is_tool) = (preset.as_ptr(), preset.len() as c_int, tool.is_some());
         detours::arm();
-        Ok(launch(count, words, 0, null(), 0, null(), version, version, name, family, false, true, false, 0))
+        Ok(launch(count, words, presets, preset, 0, null(), version, version, name, family, is_tool, true, false, 0))
     }
 }

@@ -6,6 +6,8 @@
 
 mod detours;
 mod libjli;
+mod make_jdk;
+mod tools;
 
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
@@ -25,7 +27,9 @@ unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     }
     let installation = Installation::find().map_err(ToString::to_string);
     // SAFETY: as above.
-    let launched = installation.and_then(|installation| unsafe { libjli::launch(installation, words) });
+    let launched = installation.and_then(|installation| unsafe {
+        make_jdk::if_asked(installation, words).unwrap_or_else(|| libjli::launch(installation, words))
+    });
     exit_process(launched.unwrap_or_else(|error| {
         eprintln!("siphon: {error}");
         1

@@ -75,6 +75,9 @@ fn notify_mount(_: &mut Cx, _: Handle, _hide: bool) {}
 #[native("java/lang/VirtualThread.notifyJvmtiUnmount", export = "JVM_VirtualThreadUnmount")]
 fn notify_unmount(_: &mut Cx, _: Handle, _hide: bool) {}
 
+#[native("java/lang/VirtualThread.notifyJvmtiHideFrames", export = "JVM_VirtualThreadHideFrames")]
+fn notify_hide_frames(_: &mut Cx, _: Handle, _hide: bool) {}
+
 #[native(
     static "java/lang/VirtualThread.notifyJvmtiDisableSuspend",
     export_with_class = "JVM_VirtualThreadDisableSuspend"

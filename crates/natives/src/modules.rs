@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use siphon_classfile::Utf8;
-use siphon_jni::native;
+use siphon_jni::{native, new_platform_string};
 use siphon_method_area::{Class, Exports};
 use siphon_runtime::classes::ModuleDefinition;
 use siphon_runtime::exceptions::ILLEGAL_ARGUMENT;
@@ -98,8 +98,17 @@ fn system_package_names<'s>(cx: &mut Cx<'s>) -> Result<Handle<'s>, Thrown> {
 #[native(static "jdk/internal/loader/BootLoader.getSystemPackageLocation", export = "JVM_GetSystemPackage")]
 fn system_package_location<'s>(cx: &mut Cx<'s>, name: Handle<'s>) -> Result<Option<Handle<'s>>, Thrown> {
     let name = cx.get(name).to_modified_utf8();
-    let member = vm().method_area.boot_loader().classes().into_iter().find(|class| class.package_name().0 == name);
-    member.and_then(|class| class.module().location.get()).map(|location| cx.new_string(location)).transpose()
+    let member = vm()
+        .method_area
+        .boot_loader()
+        .classes()
+        .into_iter()
+        .find(|class| class.package_name().0 == name && !class.is_hidden());
+    let location = member.and_then(|class| match class.module().location.get() {
+        Some(location) => Some(location.as_bytes()),
+        None => vm().boot_path.source_of(class.name()).map(|path| path.as_os_str().as_encoded_bytes()),
+    });
+    location.map(|location| new_platform_string(cx, location)).transpose()
 }
 
 #[native("java/lang/ClassLoader.findLoadedClass0", export = "JVM_FindLoadedClass")]

@@ -44,7 +44,7 @@ fn sleep(cx: &mut Cx, milliseconds: i64) -> Result<(), Thrown> {
     cx.sleep(duration)
 }
 
-#[native(static "java/lang/Thread.sleepNanos0", export_with_class = "JVM_SleepNanos")]
+#[native(static "java/lang/Thread.sleep0", "java/lang/Thread.sleepNanos0", export_with_class = "JVM_SleepNanos")]
 fn sleep_nanos(cx: &mut Cx, nanoseconds: i64) -> Result<(), Thrown> {
     let duration = Duration::from_nanos(checked_timeout(cx, nanoseconds)?);
     cx.sleep(duration)

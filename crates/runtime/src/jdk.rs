@@ -78,6 +78,7 @@ pub static THROWABLE: KnownClass = KnownClass::new("java/lang/Throwable");
 pub static REFERENCE: KnownClass = KnownClass::new("java/lang/ref/Reference");
 pub static SOFT_REFERENCE: KnownClass = KnownClass::new("java/lang/ref/SoftReference");
 pub static METHOD_HANDLE: KnownClass = KnownClass::new("java/lang/invoke/MethodHandle");
+pub static METHOD_TYPE: KnownClass = KnownClass::new("java/lang/invoke/MethodType");
 pub static METHOD_HANDLE_NATIVES: KnownClass = KnownClass::new("java/lang/invoke/MethodHandleNatives");
 pub static LAMBDA_FORM: KnownClass = KnownClass::new("java/lang/invoke/LambdaForm");
 pub static MEMBER_NAME: KnownClass = KnownClass::new("java/lang/invoke/MemberName");
@@ -92,6 +93,7 @@ pub static CLASS_PROTECTION_DOMAIN: KnownField<Reference> = KnownField::new(&CLA
 pub static CLASS_MODULE: KnownField<Reference> = KnownField::new(&CLASS, "module");
 pub static REFERENCE_REFERENT: KnownField<Reference> = KnownField::new(&REFERENCE, "referent");
 pub static METHOD_HANDLE_FORM: KnownField<Reference> = KnownField::new(&METHOD_HANDLE, "form");
+pub static METHOD_TYPE_PARAMETERS: KnownField<Reference> = KnownField::new(&METHOD_TYPE, "ptypes");
 pub static LAMBDA_FORM_VMENTRY: KnownField<Reference> = KnownField::new(&LAMBDA_FORM, "vmentry");
 /// The address of the method or field that a resolved `MemberName` stands for.
 pub static MEMBER_NAME_VMTARGET: KnownField<i32> = KnownField::new(&MEMBER_NAME, "vmtarget");

@@ -1,5 +1,6 @@
 //! The settings of one launch.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 /// What the command line asked of the runtime, the class library and the compiler.
@@ -12,6 +13,10 @@ pub struct Options {
     /// What the class library is told, in place of the machine's own count.
     pub processor_count: Option<usize>,
     pub enable_preview: bool,
+    /// The value of each `-Xbootclasspath/a`.
+    pub boot_class_path: Vec<OsString>,
+    /// The module and the paths of each `--patch-module`.
+    pub patched_modules: Vec<(OsString, OsString)>,
     /// Trust every class file, as the boot loader's are trusted.
     pub verify_none: bool,
     /// Verify the boot loader's classes too.

@@ -8,9 +8,9 @@ use std::time::Instant;
 use siphon_heap::{Config, Heap, HeapError};
 use siphon_method_area::{Entries, Method, MethodArea};
 
-use crate::classes::image::{Image, ImageError};
+use crate::classes::{BootPath, ImageError};
 use crate::jdk::Jdk;
-use crate::native::NativeCode;
+use crate::native::{Arguments, NativeCode};
 use crate::objects::{self, Collection, PendingList, StringTable};
 use crate::thread::Threads;
 use crate::{Compiler, Cx, Options, Thrown};
@@ -23,6 +23,8 @@ pub struct Hooks {
     pub interpreter_return: usize,
     /// Finds the code of a native method (JVMS 5.6), or throws `UnsatisfiedLinkError`.
     pub bind_native: fn(&mut Cx, &'static Method) -> Result<NativeCode, Thrown>,
+    /// The body of `MethodHandle.linkToNative`. It has no frame, so its arguments are not roots.
+    pub downcall: unsafe fn(&mut Cx, &'static Method, Arguments<'_>) -> u64,
     /// Drops every reference to a class whose arena is dead. The world is stopped.
     pub forget_dead_classes: fn(),
 }
@@ -53,7 +55,7 @@ pub struct Vm {
     pub verbose_gc: AtomicBool,
     /// Called at the end of each collection, while the world is still stopped.
     pub collection_observer: OnceLock<fn(&Collection)>,
-    pub(crate) image: Image,
+    pub boot_path: BootPath,
     /// Turns class unloading off, for a tool that remembers classes from one pause to the next.
     pub keeps_all_classes: AtomicBool,
     pub(crate) strings: StringTable,
@@ -90,7 +92,7 @@ impl Vm {
         let config = Config { initial_bytes: options.initial_heap_bytes, max_bytes: options.max_heap_bytes };
         let heap = &*Box::leak(Box::new(Heap::new(config)?));
         let new = Vm {
-            image: Image::open(&jdk.home.join("lib/modules"))?,
+            boot_path: BootPath::new(&jdk.home, &options)?,
             method_area: MethodArea::new(heap, hooks.entries)?,
             threads: Threads::default(),
             pending_references: objects::pending_references(heap),

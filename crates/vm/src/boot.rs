@@ -59,6 +59,7 @@ pub fn boot(settings: Settings) -> Result<&'static Thread, BootError> {
         entries: siphon_interpreter::entries(),
         interpreter_return: siphon_interpreter::interpreter_return(),
         bind_native: siphon_jni::bind_native,
+        downcall: siphon_foreign::downcall,
         forget_dead_classes: || {
             siphon_interpreter::forget_dead_classes();
             siphon_jit::forget_dead_classes();

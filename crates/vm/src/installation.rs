@@ -1,36 +1,51 @@
 //! Finding the JDK whose class library runs.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, fs};
 
 use siphon_runtime::jdk::Jdk;
 
-const SUPPORTED_VERSIONS: [u32; 2] = [17, 25];
+const SUPPORTED_VERSIONS: [u32; 3] = [17, 21, 25];
+/// In a JDK that Siphon has made, the link to the one that it was made from.
+pub const BASE_LINK: &str = "lib/base";
 
 pub struct Installation {
     pub jdk: Jdk,
+    /// Where the JDK's files really are. It is the home, unless Siphon has made that.
+    pub base: PathBuf,
+    /// The executable's name, if it is one of the commands of a JDK that Siphon has made.
+    pub command: Option<OsString>,
     /// The full version, such as `25.0.3+9-LTS`.
     pub runtime_version: String,
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{0}; install OpenJDK 17 or 25, and set JAVA_HOME to it or put its java on PATH")]
+#[error("{0}; install OpenJDK 17, 21 or 25, and set JAVA_HOME to it or put its java on PATH")]
 pub struct InstallationError(String);
 
 impl Installation {
-    /// The JDK in `JAVA_HOME`, or else the one that has `java` on `PATH`.
+    /// The JDK that this executable is part of, else that in `JAVA_HOME`, else the one that has `java` on `PATH`.
     pub fn find() -> Result<&'static Installation, &'static InstallationError> {
         static FOUND: OnceLock<Result<Installation, InstallationError>> = OnceLock::new();
         FOUND.get_or_init(|| search().map_err(InstallationError)).as_ref()
     }
 
     pub fn library(&self, name: &str) -> PathBuf {
-        self.jdk.home.join("lib").join(name)
+        self.base.join("lib").join(name)
     }
 }
 
 fn search() -> Result<Installation, String> {
+    let executable = env::current_exe().unwrap_or_default();
+    if let Some(home) = executable.parent().filter(|directory| directory.ends_with("bin")).and_then(Path::parent)
+        && home.join(BASE_LINK).is_symlink()
+    {
+        let made =
+            inspect(home).map_err(|problem| format!("the JDK that {} was made from {problem}", home.display()))?;
+        return Ok(Installation { command: executable.file_name().map(OsString::from), ..made });
+    }
     if let Some(home) = env::var_os("JAVA_HOME").filter(|home| !home.is_empty()) {
         return inspect(home.as_ref()).map_err(|problem| format!("JAVA_HOME is {}, which {problem}", home.display()));
     }
@@ -53,7 +68,8 @@ fn inspect(home: &Path) -> Result<Installation, String> {
         return Err(format!("is JDK {version}"));
     }
     let runtime_version = value("JAVA_RUNTIME_VERSION=").unwrap_or(full).to_owned();
-    Ok(Installation { jdk: Jdk { home, version }, runtime_version })
+    let base = fs::read_link(home.join(BASE_LINK)).unwrap_or_else(|_| home.clone());
+    Ok(Installation { jdk: Jdk { home, version }, base, command: None, runtime_version })
 }
 
 fn feature_release(version: &str) -> Option<u32> {

@@ -13,4 +13,4 @@ mod properties;
 mod report;
 
 pub use exit::exit_process;
-pub use installation::{Installation, InstallationError};
+pub use installation::{BASE_LINK, Installation, InstallationError};

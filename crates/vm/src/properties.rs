@@ -24,8 +24,8 @@ fn new_strings<'s>(cx: &mut Cx<'s>, texts: Vec<&[u8]>) -> Result<Handle<'s>, Thr
 /// Keys and values alternate.
 #[native(static "jdk/internal/util/SystemProps$Raw.vmProperties", export = "JVM_GetProperties")]
 fn system_properties<'s>(cx: &mut Cx<'s>) -> Result<Handle<'s>, Thrown> {
-    let Installation { jdk, runtime_version } = Installation::find().expect("the VM was created from it");
-    let (version, libraries) = (jdk.version.to_string(), jdk.home.join("lib"));
+    let Installation { jdk, base, runtime_version, .. } = Installation::find().expect("the VM was created from it");
+    let (version, libraries) = (jdk.version.to_string(), base.join("lib"));
     let mut library_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
     library_path.extend([if library_path.is_empty() { "" } else { ":" }, LIBRARY_PATH].map(std::ffi::OsString::from));
     let mode = match (vm().compiler(), vm().options.compile_eagerly) {
@@ -33,7 +33,8 @@ fn system_properties<'s>(cx: &mut Cx<'s>) -> Result<Handle<'s>, Thrown> {
         (Some(_), true) => "compiled mode",
         (Some(_), false) => "mixed mode",
     };
-    let own: [(&str, &[u8]); 13] = [
+    let appended = std::env::join_paths(vm().boot_path.appended()).unwrap_or_default();
+    let own: [(&str, &[u8]); _] = [
         ("java.class.path", b""),
         ("java.home", jdk.home.as_os_str().as_bytes()),
         ("java.library.path", library_path.as_bytes()),
@@ -45,6 +46,7 @@ fn system_properties<'s>(cx: &mut Cx<'s>) -> Result<Handle<'s>, Thrown> {
         ("java.vm.specification.version", version.as_bytes()),
         ("java.vm.vendor", b"Siphon"),
         ("java.vm.version", runtime_version.as_bytes()),
+        ("jdk.boot.class.path.append", appended.as_bytes()),
         ("jdk.debug", b"release"),
         ("sun.boot.library.path", libraries.as_os_str().as_bytes()),
     ];

@@ -22,8 +22,7 @@ answer_no! {
     JVM_NeedsClassInitBarrierForCDS JVM_LookupLambdaProxyClassFromArchive JVM_RegisterLambdaProxyClassForArchiving
 }
 
-// `Linker.nativeLinker` then throws `UnsupportedOperationException`.
-answer_no!(JVM_IsForeignLinkerSupported JVM_PrintWarningAtDynamicAgentLoad);
+answer_no!(JVM_PrintWarningAtDynamicAgentLoad);
 
 #[native(export = "JVM_DumpClassListToFile", export = "JVM_DumpDynamicArchive")]
 fn dump_archive(cx: &mut Cx) -> Result<(), Thrown> {

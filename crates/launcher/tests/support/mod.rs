@@ -1,5 +1,7 @@
 //! A scratch directory with compiled fixtures, in which to launch either JVM.
 
+#![allow(dead_code, reason = "each test program uses a part")]
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 

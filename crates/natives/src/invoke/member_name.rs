@@ -4,15 +4,15 @@ use siphon_classfile::{AccessFlags, BasicType, InvokeKind, ReferenceKind, Utf8};
 use siphon_jni::native;
 use siphon_method_area::{Annotations, Class, Dispatch, Field, Method};
 use siphon_runtime::exceptions::{ILLEGAL_ARGUMENT, INCOMPATIBLE_CLASS_CHANGE, INTERNAL};
-use siphon_runtime::jdk::{CLASS, MEMBER_NAME, MEMBER_NAME_VMTARGET, OBJECT, STRING};
+use siphon_runtime::jdk::{
+    CLASS, MEMBER_NAME, MEMBER_NAME_VMTARGET, METHOD_TYPE, METHOD_TYPE_PARAMETERS, OBJECT, STRING,
+};
 use siphon_runtime::{Cx, Handle, KnownClass, KnownField, Raw, Reference, Thrown, Value};
 
 use crate::reflect;
 
-static METHOD_TYPE: KnownClass = KnownClass::new("java/lang/invoke/MethodType");
 static REFLECTED_FIELD: KnownClass = KnownClass::new("java/lang/reflect/Field");
 static RETURN_TYPE: KnownField<Reference> = KnownField::new(&METHOD_TYPE, "rtype");
-static PARAMETER_TYPES: KnownField<Reference> = KnownField::new(&METHOD_TYPE, "ptypes");
 static CLAZZ: KnownField<Reference> = KnownField::new(&MEMBER_NAME, "clazz");
 static NAME: KnownField<Reference> = KnownField::new(&MEMBER_NAME, "name");
 static TYPE: KnownField<Reference> = KnownField::new(&MEMBER_NAME, "type");
@@ -100,7 +100,7 @@ fn descriptor_of(ty: Raw<'_>) -> Option<Vec<u8>> {
         class if class == CLASS.get() => Some(ty.as_class().descriptor()),
         class if class == STRING.get() => Some(ty.to_modified_utf8()),
         class if METHOD_TYPE.is_supertype_of(class) => {
-            let (parameters, mut descriptor) = (ty.reference(&PARAMETER_TYPES)?, vec![b'(']);
+            let (parameters, mut descriptor) = (ty.reference(&METHOD_TYPE_PARAMETERS)?, vec![b'(']);
             for index in 0..parameters.length() {
                 descriptor.extend(parameters.element(index)?.as_class().descriptor());
             }

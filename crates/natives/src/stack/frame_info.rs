@@ -1,6 +1,6 @@
 //! The objects in which `StackWalker` reports a frame.
 //!
-//! Each holds a token for its method with the method's address in `vmtarget`: a `MemberName` on JDK 17, and a
+//! Each holds a token for its method with the method's address in `vmtarget`: a `MemberName` up to JDK 21, and a
 //! `ResolvedMethodName` later. Names and types are made only when asked for.
 
 use siphon_jni::native;
@@ -21,13 +21,17 @@ static RESOLVED_METHOD: KnownClass = KnownClass::new("java/lang/invoke/ResolvedM
 
 static BCI: KnownField<i32> = KnownField::new(&FRAME, "bci");
 static MEMBER: KnownField<Reference> = KnownField::new(&FRAME, "memberName");
+static SCOPE: KnownField<Reference> = KnownField::new(&FRAME, "contScope");
 static CLASS_OR_MEMBER: KnownField<Reference> = KnownField::new(&CLASS_FRAME, "classOrMemberName");
 static RESOLVED_VMTARGET: KnownField<i32> = KnownField::new(&RESOLVED_METHOD, "vmtarget");
 
-/// Fills in a `StackFrameInfo` of JDK 17.
-pub(super) fn set_member_name(cx: &Cx, info: Handle, (method, bci): Location) {
+/// Fills in a `StackFrameInfo` of JDK 17 or 21. Only the latter has continuations.
+pub(super) fn set_member_name(cx: &Cx, info: Handle, (method, bci): Location, scope: Option<Handle>) {
     let member = cx.root(cx.get(info).reference(&MEMBER).expect("the constructor makes the member name"));
     fill_with_method(cx, member, method.class(), method, Dispatch::Exact);
+    if scope.is_some() {
+        fill(cx, info, &[(&SCOPE, scope)]);
+    }
     cx.get(info).set(&BCI, bci as i32);
 }
 
@@ -43,7 +47,6 @@ pub(super) fn set_class(cx: &Cx, info: Handle, method: &Method) {
 /// Fills in a `StackFrameInfo` that is a `ClassFrameInfo`.
 pub(super) fn set_method(cx: &mut Cx, info: Handle, at: Location, scope: Option<Handle>) -> Result<(), Thrown> {
     static HOLDER: KnownField<Reference> = KnownField::new(&RESOLVED_METHOD, "vmholder");
-    static SCOPE: KnownField<Reference> = KnownField::new(&FRAME, "contScope");
 
     let ((method, bci), token) = (at, new_blank(cx, &RESOLVED_METHOD)?);
     cx.get(token).set_reference(&HOLDER, Some(cx.raw_mirror(method.class())));

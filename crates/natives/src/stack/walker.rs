@@ -30,7 +30,7 @@ const LIVE: i32 = 0x100;
 /// What the library's buffer holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Buffer {
-    /// JDK 17's: `Class` objects, or frames with a `MemberName`.
+    /// JDK 17's and 21's: `Class` objects, or frames with a `MemberName`.
     MemberNames,
     /// Instances of `ClassFrameInfo`.
     ClassFrames,
@@ -65,12 +65,18 @@ fn is_walker(class: &Class) -> bool {
 
 impl<'s> Walk<'s> {
     /// A walk of a suspended continuation and its parents, up to that of scope `limit`.
-    fn of_suspended(cx: &Cx<'s>, mode: i32, innermost: Handle<'s>, limit: Option<Handle<'s>>) -> Walk<'s> {
+    fn of_suspended(
+        cx: &Cx<'s>,
+        mode: i32,
+        buffer: Buffer,
+        innermost: Handle<'s>,
+        limit: Option<Handle<'s>>,
+    ) -> Walk<'s> {
         let is_last = |continuation: Raw| continuation.reference(&SCOPE) == cx.get_nullable(limit);
         let chain = successors(Some(cx.get(innermost)), |inner| inner.reference(&PARENT).filter(|_| !is_last(*inner)));
         let mut outer: Vec<Visits> = chain.map(|continuation| suspended_frames(cx, continuation)).collect();
         outer.reverse();
-        Walk { mode, buffer: Buffer::ClassFrames, frames: outer.pop().expect("the chain has a start"), outer }
+        Walk { mode, buffer, frames: outer.pop().expect("the chain has a start"), outer }
     }
 
     /// A walk of the current thread, which ends with the innermost continuation of scope `limit`.
@@ -108,7 +114,7 @@ impl<'s> Walk<'s> {
             cx.scope(|cx| {
                 let info = cx.root(cx.get(array).element(index as usize).expect("the library fills its buffer"));
                 match self.buffer {
-                    Buffer::MemberNames => frame_info::set_member_name(cx, info, location),
+                    Buffer::MemberNames => frame_info::set_member_name(cx, info, location, scope),
                     Buffer::ClassFrames if mode & CLASSES_ONLY != 0 => frame_info::set_class(cx, info, method),
                     Buffer::ClassFrames => frame_info::set_method(cx, info, location, scope)?,
                 }
@@ -152,7 +158,7 @@ fn begin<'s>(
     array: Handle<'s>,
 ) -> Result<Option<Handle<'s>>, Thrown> {
     let mut walk = match continuation {
-        Some(continuation) => Walk::of_suspended(cx, mode, continuation, scope),
+        Some(continuation) => Walk::of_suspended(cx, mode, Buffer::ClassFrames, continuation, scope),
         None => Walk::new(cx, mode, Buffer::ClassFrames, skip, scope),
     };
     let end = walk.fill(cx, array, start..end)?;
@@ -180,9 +186,31 @@ fn move_to_parent(_: &mut Cx, _: Handle, anchor: i64, _array: Handle, _parent: H
     resume(anchor, |walk| walk.frames = walk.outer.pop().unwrap_or_else(|| Box::new(std::iter::empty())));
 }
 
+/// JDK 21's form.
+#[native("java/lang/StackStreamFactory$AbstractStackWalker.callStackWalk")]
+#[expect(clippy::too_many_arguments, reason = "the library declares them")]
+fn begin_counted<'s>(
+    cx: &mut Cx<'s>,
+    walker: Handle<'s>,
+    mode: i64,
+    skip: i32,
+    scope: Option<Handle<'s>>,
+    continuation: Option<Handle<'s>>,
+    count: i32,
+    start: i32,
+    array: Handle<'s>,
+) -> Result<Option<Handle<'s>>, Thrown> {
+    let mut walk = match continuation {
+        Some(continuation) => Walk::of_suspended(cx, mode as i32, Buffer::MemberNames, continuation, scope),
+        None => Walk::new(cx, mode as i32, Buffer::MemberNames, skip, scope),
+    };
+    let end = walk.fill(cx, array, start..start + count)?;
+    walk.consume(cx, walker, skip, start..end)
+}
+
 /// JDK 17's form.
 #[native("java/lang/StackStreamFactory$AbstractStackWalker.callStackWalk")]
-fn begin_counted<'s>(
+fn begin_without_continuations<'s>(
     cx: &mut Cx<'s>,
     walker: Handle<'s>,
     mode: i64,
@@ -191,12 +219,10 @@ fn begin_counted<'s>(
     start: i32,
     array: Handle<'s>,
 ) -> Result<Option<Handle<'s>>, Thrown> {
-    let mut walk = Walk::new(cx, mode as i32, Buffer::MemberNames, skip, None);
-    let end = walk.fill(cx, array, start..start + count)?;
-    walk.consume(cx, walker, skip, start..end)
+    begin_counted(cx, walker, mode, skip, None, None, count, start, array)
 }
 
-/// JDK 17's form, which returns where the frames end.
+/// JDK 17's and 21's form, which returns where the frames end.
 #[native("java/lang/StackStreamFactory$AbstractStackWalker.fetchStackFrames")]
 fn fetch_counted(
     cx: &mut Cx,

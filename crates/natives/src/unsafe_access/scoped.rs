@@ -5,7 +5,7 @@
 
 use siphon_jni::native;
 use siphon_runtime::stack::Activation;
-use siphon_runtime::{Cx, Handle};
+use siphon_runtime::{Cx, Handle, Thread};
 use siphon_verifier::SlotType;
 
 fn is_accessing(activation: Activation<'_>, session: usize) -> bool {
@@ -16,20 +16,30 @@ fn is_accessing(activation: Activation<'_>, session: usize) -> bool {
         && activation.values().locals.iter().any(|slot| slot.ty == SlotType::Reference && slot.bits == session as u64)
 }
 
+/// JDK 21's form, which says whether closing succeeded.
 #[native("jdk/internal/misc/ScopedMemoryAccess.closeScope0")]
-fn close(cx: &mut Cx, _: Handle, session: Handle, _error: Handle) {
+fn close(cx: &mut Cx, _: Handle, session: Handle) -> bool {
+    // A thread that is once seen outside an access is done with, however often it tries again.
+    let mut accessing: Option<Vec<&Thread>> = None;
     while cx.stop_the_world(|world| {
         // SAFETY: a handle's slot is readable, and nothing moves during this pause.
         let session = unsafe { session.slot().read() };
-        world.threads().iter().any(|thread| world.frames(thread).activations().any(|each| is_accessing(each, session)))
+        let threads = accessing.get_or_insert_with(|| world.threads().to_vec());
+        threads.retain(|thread| world.frames(thread).activations().any(|each| is_accessing(each, session)));
+        !threads.is_empty()
     }) {
         cx.blocked(std::thread::yield_now);
     }
+    true
 }
 
-/// JDK 17's form says whether closing succeeded.
+/// JDK 17's and 25's forms offer an error to throw in the threads that are accessing.
 #[native("jdk/internal/misc/ScopedMemoryAccess.closeScope0")]
-fn try_close(cx: &mut Cx, this: Handle, scope: Handle, error: Handle) -> bool {
-    close(cx, this, scope, error);
-    true
+fn try_close_with_error(cx: &mut Cx, this: Handle, session: Handle, _error: Handle) -> bool {
+    close(cx, this, session)
+}
+
+#[native("jdk/internal/misc/ScopedMemoryAccess.closeScope0")]
+fn close_with_error(cx: &mut Cx, this: Handle, session: Handle, _error: Handle) {
+    close(cx, this, session);
 }

@@ -6,16 +6,20 @@
 //!
 //! The two tables are a perfect hash from `/module/path` to a location, which is a list of numeric attributes.
 
+use std::borrow::Cow;
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use flate2::bufread::ZlibDecoder;
 use memmap2::Mmap;
 
 const MAGIC: u32 = 0xcafe_dada;
 const MAJOR_VERSION: u32 = 1;
 const HEADER_BYTES: usize = 28;
 const HASH_MULTIPLIER: u32 = 0x0100_0193;
+/// A compressed resource starts with a magic number, two lengths, two strings and a flag.
+const COMPRESSION_HEADER_BYTES: usize = 29;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImageError {
@@ -23,7 +27,7 @@ pub enum ImageError {
     Unreadable(PathBuf, io::Error),
     #[error("{0} is not a module image")]
     Malformed(PathBuf),
-    #[error("{0} is compressed; link the image without --compress")]
+    #[error("{0} is compressed by sharing strings; link the image with zip compression or none")]
     Compressed(PathBuf),
 }
 
@@ -53,10 +57,11 @@ impl Image {
         let bytes = Box::leak(Box::new(map.map_err(|error| ImageError::Unreadable(path.into(), error))?));
         let malformed = || ImageError::Malformed(path.into());
         let image = Image::parse(bytes).ok_or_else(malformed)?;
-        match image.locate(b"java.base", b"java/lang/Object").ok_or_else(malformed)?.compressed_bytes {
-            0 => Ok(image),
-            _ => Err(ImageError::Compressed(path.into())),
-        }
+        let object = image.locate(b"java.base", b"java/lang/Object").ok_or_else(malformed)?;
+        image.read(&object).map(|_| image).ok_or_else(|| match object.compressed_bytes {
+            0 => malformed(),
+            _ => ImageError::Compressed(path.into()),
+        })
     }
 
     fn parse(bytes: &'static [u8]) -> Option<Image> {
@@ -70,9 +75,20 @@ impl Image {
     }
 
     /// The class file for `name`, in internal form.
-    pub fn class(&self, module: &[u8], name: &[u8]) -> Option<&'static [u8]> {
-        let location = self.locate(module, name).filter(|location| location.compressed_bytes == 0)?;
-        self.resources.get(location.offset..)?.get(..location.bytes)
+    pub fn class(&self, module: &[u8], name: &[u8]) -> Option<Cow<'static, [u8]>> {
+        self.read(&self.locate(module, name)?)
+    }
+
+    fn read(&self, location: &Location) -> Option<Cow<'static, [u8]>> {
+        let stored = self.resources.get(location.offset..)?;
+        if location.compressed_bytes == 0 {
+            return stored.get(..location.bytes).map(Cow::Borrowed);
+        }
+        let mut bytes = Vec::new();
+        ZlibDecoder::new(stored.get(COMPRESSION_HEADER_BYTES..location.compressed_bytes)?)
+            .read_to_end(&mut bytes)
+            .ok()?;
+        (bytes.len() == location.bytes).then_some(bytes.into())
     }
 
     fn locate(&self, module: &[u8], name: &[u8]) -> Option<Location> {

@@ -1,12 +1,13 @@
 //! Finding a class by name through a loader (JVMS 5.3.1 to 5.3.3).
 
-use std::borrow::Cow;
+use std::path::Path;
 
 use parking_lot::Mutex;
 use siphon_classfile::{BasicType, FieldType, Utf8};
-use siphon_method_area::{Class, GROUP_FIELD, Loader, package_of};
+use siphon_method_area::{Class, GROUP_FIELD, Loader, Module, package_of};
 
 use super::Definition;
+use super::boot_path::Found;
 use crate::exceptions::{CLASS_NOT_FOUND, ILLEGAL_ARGUMENT, NO_CLASS_DEF_FOUND};
 use crate::jdk::{self, CLASS_LOADER, CLONEABLE, OBJECT, SERIALIZABLE};
 use crate::{Cx, KnownField, KnownMethod, Raw, Reference, Thrown, objects, vm};
@@ -107,14 +108,20 @@ impl Cx<'_> {
     }
 
     fn find_boot_class(&mut self, name: Utf8<'_>) -> Result<Option<&'static Class>, Thrown> {
-        let area = &vm().method_area;
+        let (area, path) = (&vm().method_area, &vm().boot_path);
         let loader = area.boot_loader();
-        let module = loader.package(package_of(name)).map_or(area.java_base(), |package| package.module);
-        let Some(bytes) = module.name().and_then(|module| vm().image.class(&module, &name)) else { return Ok(None) };
-        let definition =
-            Definition { name: Some(name), module: Some(module), ..Definition::new(loader, Cow::Borrowed(bytes)) };
+        let in_module = |module: &'static Module| Some((path.find_in_module(module.name()?, name)?, Some(module)));
+        let found = match loader.package(package_of(name)) {
+            Some(package) => in_module(package.module),
+            // Until the library has defined it, only `java.base` has classes, and it has no packages.
+            None if area.java_base().object.get() == 0 => in_module(area.java_base()),
+            None => path.find_appended(name).map(|found| (found, None)),
+        };
+        let Some((Found { bytes, source }, module)) = found else { return Ok(None) };
+        let source = source.and_then(Path::to_str);
+        let definition = Definition { name: Some(name), module, source, ..Definition::new(loader, bytes) };
         // Threads may race to load a boot class. The first to finish wins.
-        self.derive_class(definition).and_then(|class| self.publish_class(class, None)).map(Some)
+        self.derive_class(definition).and_then(|class| self.publish_class(class, source)).map(Some)
     }
 
     fn ask_loader(&mut self, loader: &'static Loader, name: Utf8<'_>) -> Result<Option<&'static Class>, Thrown> {

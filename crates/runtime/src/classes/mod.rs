@@ -1,8 +1,9 @@
 //! Creating classes (JVMS 5.3), linking them (JVMS 5.4) and initialising them (JVMS 5.5).
 
+mod boot_path;
 mod constraints;
 mod defining;
-pub(crate) mod image;
+mod image;
 mod initialization;
 mod loading;
 mod mirror;
@@ -10,6 +11,7 @@ mod modules;
 mod unloading;
 pub(crate) mod verification;
 
+pub use boot_path::BootPath;
 pub use defining::{Definition, Hidden};
 pub use image::ImageError;
 pub use modules::ModuleDefinition;

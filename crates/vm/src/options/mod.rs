@@ -4,7 +4,7 @@ mod flags;
 mod sizes;
 mod values;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
@@ -117,6 +117,14 @@ impl Settings {
             let earlier = self.properties.iter().filter(|(other, _)| other.starts_with(key.as_bytes())).count();
             let key = if key.ends_with('.') { format!("{key}{earlier}") } else { key.to_string() };
             self.properties.push((key.into(), option[prefix.len()..].into()));
+            if let Some(patch) = option.strip_prefix(b"--patch-module=") {
+                let invalid = || OptionError::Invalid("patch", String::from_utf8_lossy(option).into());
+                let equals = patch.iter().position(|&byte| byte == b'=').ok_or_else(invalid)?;
+                let [module, paths] = [&patch[..equals], &patch[equals + 1..]].map(OsStr::from_bytes);
+                self.runtime.patched_modules.push((module.into(), paths.into()));
+            }
+        } else if let Some(paths) = option.strip_prefix(b"-Xbootclasspath/a:") {
+            self.runtime.boot_class_path.push(OsStr::from_bytes(paths).into());
         } else {
             return self.apply_text(&String::from_utf8_lossy(option));
         }
@@ -242,6 +250,7 @@ mod tests {
         assert_eq!(error("-XX:+MaxHeapSize"), "Improperly specified VM option '+MaxHeapSize'");
         assert_eq!(error("-Xmx12q"), "Invalid maximum heap size: -Xmx12q");
         assert_eq!(error("-Xss1k"), "Invalid thread stack size: -Xss1k");
+        assert_eq!(error("--patch-module=m"), "Invalid patch: --patch-module=m");
         assert_eq!(error("-early"), "Unrecognized option: -early");
         assert_eq!(error("-javaagent:a.jar"), "Unsupported option: -javaagent:a.jar");
         assert!(parse("-XX:+Nonsense -Xnonsense -XX:+IgnoreUnrecognizedVMOptions").is_ok());

@@ -77,7 +77,9 @@ test('a JNI call shows its C function and its references', async () => {
   await ui.runTo('numbers.length');
   await ui.click('.frame.native .title');
   assert.equal(await ui.text('.frame.native .symbol'), 'Java_Native_callBack libnative.so');
-  assert.match(await ui.text('.frame.native .references'), /^(0 Native\.class @\d+ )?\d int\[3\] @\d+$/);
+  const references = await ui.text('.frame.native .references');
+  assert.match(references, /int\[3\]/);
+  assert.doesNotMatch(references, /ThreadGroup/, 'what the launcher holds is left out');
   assert.equal((await ui.finish()).stdout, '42\n');
 });
 
@@ -87,4 +89,20 @@ test('direct memory is counted apart from the heap', async () => {
   assert.equal(await ui.text('.meter.direct .number'), '0 B of 64 MB');
   await ui.press('n');
   assert.equal(await ui.text('.meter.direct .number'), '16 MB of 64 MB');
+});
+
+test('a compiled frame is marked, and its code shows what it inlined and assumed until that breaks', async () => {
+  // With this option a hot method waits to be compiled.
+  const ui = await inspect(['-XX:+StressCompile', '--follow=-*.measure,-*.area', 'Compiling']);
+  await ui.runTo('System.out');
+  assert.match(await ui.text('.frame.compiled header'), /^Compiling\.measure\(.*compiled/);
+  await ui.toggleBreakpoint('measure(triangle');
+  await ui.tab('Compiled code');
+  await ui.click('.compilations .row', 'Compiling.measure');
+  assert.match(await ui.text('.inlining li:has-text("Shape")'), /^Compiling\$Shape\.area\(\) pc 1$/);
+  assert.equal(await ui.text('.assumptions li'), 'Every Compiling$Shape runs Compiling$Shape.area().');
+  assert.match(await ui.text('.machine'), /imul .* call .* for pc 7/);
+  await ui.press('r');
+  assert.match(await ui.text('.assumptions li'), /broken by a new class$/);
+  assert.match(await ui.text('.compilations .row[aria-current]'), /discarded$/);
 });

@@ -56,6 +56,14 @@ const SCENES = {
     await ui.press('g', 'g');
     await save(ui, 'memory');
   },
+  async compiled(save) {
+    const ui = await at(['-XX:+StressCompile', '--follow=-*.measure,-*.area', 'Compiling'], 'System.out');
+    await ui.click('.frame.compiled .title');
+    await save(ui, 'compiled-frame');
+    await ui.tab('Compiled code');
+    await ui.click('.compilations .row', 'Compiling.measure');
+    await save(ui, 'compiled');
+  },
   async browse(save) {
     await save(await openServed(['--browse', scratch]), 'browse');
   },
@@ -63,7 +71,7 @@ const SCENES = {
 
 async function save({ page }, name) {
   await page.mouse.move(0, 0);
-  await page.locator('.note:text("Loading")').first().waitFor({ state: 'detached' });
+  await page.locator('.loading').first().waitFor({ state: 'detached' });
   for (const colorScheme of ['light', 'dark']) {
     await page.emulateMedia({ colorScheme });
     await page.screenshot({ path: join(directory, `${name}-${colorScheme}.png`) });

@@ -50,6 +50,16 @@ test('lines can be stepped into, over and out of', async () => {
   assert.match(await ui.line(), /^int area =/);
 });
 
+test('a breakpoint can be named before its class is loaded', async () => {
+  const ui = await inspect(['Shapes']);
+  await ui.click('button.breakpoints');
+  await ui.page.fill('#breakpoints input', 'Shapes.java:23');
+  await Promise.all([ui.page.waitForResponse(/breakpoint\?/), ui.page.keyboard.press('Enter')]);
+  await ui.page.keyboard.press('Escape');
+  await ui.press('r');
+  assert.deepEqual([await ui.method(), await ui.line()], ['Shapes$Square.area()', 'return side * side;']);
+});
+
 test('each of the five invokes shows how it chose its target', async () => {
   const ui = await inspect(['Shapes']);
   await ui.stepTo('invokestatic');

@@ -1,31 +1,50 @@
-// Building elements, and bringing the page into line with them. Text is only ever text: nothing here parses markup.
+// Describing elements, and bringing the page into line with the description. Nothing here parses markup.
 
-/** @typedef {Node | string | number | false | null | undefined} Leaf */
-/** @typedef {Leaf | Leaf[] | (Leaf | Leaf[] | (Leaf | Leaf[])[])[]} Child */
+/** @typedef {Description | string | number | false | null | undefined} Leaf */
+/** @typedef {Leaf | unknown[]} Child A list holds more of the same. */
 /** @typedef {Record<string, any>} Attributes */
 
-const HANDLERS = /** @type {const} */ (['onclick', 'oninput', 'onchange']);
+/** An element that may not exist yet. Comparing two of these is far quicker than asking the document. */
+export class Description {
+  /** @type {Attributes} */
+  attributes = {};
+  /** @type {(Description | string)[]} */
+  children = [];
 
-/**
- * @template {Element} E
- * @param {E} element
- * @param {string[]} classes
- * @param {(Attributes | Child)[]} contents
- */
-function fill(element, classes, contents) {
-  for (const item of /** @type {any[]} */ (contents).flat(Infinity)) {
-    if (item instanceof Node || typeof item === 'string' || typeof item === 'number') {
-      element.append(/** @type {Node | string} */ (item));
-      continue;
-    }
-    for (const [name, value] of Object.entries(item || {})) {
-      if (name === 'class') classes.push(...Object.keys(value).filter((key) => value[key]));
-      else if (name.startsWith('on')) Object.assign(element, { [name]: value });
-      else if (value !== false && value !== undefined) element.setAttribute(name, value === true ? '' : value);
+  /**
+   * @param {string} namespace
+   * @param {string} selector
+   * @param {(Attributes | Child)[]} contents
+   */
+  constructor(namespace, selector, contents) {
+    const dot = selector.indexOf('.');
+    this.namespace = namespace;
+    this.tag = (dot < 0 ? selector : selector.slice(0, dot)) || 'div';
+    if (dot >= 0) this.attributes.class = selector.slice(dot + 1).replaceAll('.', ' ');
+    this.add(contents);
+  }
+
+  /** @param {any} item A child, attributes, or a list of those. */
+  add(item) {
+    if (item instanceof Description) this.children.push(item);
+    else if (Array.isArray(item)) for (const each of item) this.add(each);
+    else if (typeof item === 'object') for (const name in item) this.#set(name, item[name]);
+    else if (typeof item === 'number' || item) this.children.push(String(item));
+    return this;
+  }
+
+  /**
+   * @param {string} name
+   * @param {any} value
+   */
+  #set(name, value) {
+    const { attributes } = this;
+    if (name === 'class') {
+      for (const key in value) if (value[key]) attributes.class = `${attributes.class ?? ''} ${key}`;
+    } else if (value !== false && value !== undefined) {
+      attributes[name] = value === true ? '' : value;
     }
   }
-  if (classes.length > 0) element.setAttribute('class', classes.join(' '));
-  return element;
 }
 
 /**
@@ -33,56 +52,78 @@ function fill(element, classes, contents) {
  * @param {string} selector
  * @param {(Attributes | Child)[]} contents
  */
-export function h(selector, ...contents) {
-  const [tag, ...classes] = selector.split('.');
-  return fill(document.createElement(tag || 'div'), classes, contents);
-}
+export const h = (selector, ...contents) => new Description('http://www.w3.org/1999/xhtml', selector, contents);
 
 /**
  * @param {string} selector
  * @param {(Attributes | Child)[]} contents
  */
-export function svg(selector, ...contents) {
-  const [tag, ...classes] = selector.split('.');
-  return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), classes, contents);
+export const svg = (selector, ...contents) => new Description('http://www.w3.org/2000/svg', selector, contents);
+
+/**
+ * @param {Description | string} wanted
+ * @returns {ChildNode}
+ */
+export function create(wanted) {
+  if (typeof wanted === 'string') return document.createTextNode(wanted);
+  const element = document.createElementNS(wanted.namespace, wanted.tag);
+  update(element, h(''), wanted);
+  return element;
 }
 
 /**
- * Makes `old` like `wanted` in place, so that focus, scrolling and a drag survive.
- * @param {Node} old
- * @param {Node} wanted
+ * Changes an element in place, so that focus, scrolling and a drag survive.
+ * @param {Element} element
+ * @param {Description} old What it was last made from.
+ * @param {Description} wanted
  */
-export function morph(old, wanted) {
-  if (!(old instanceof Element && wanted instanceof Element)) {
-    if (!old.isEqualNode(wanted)) old.parentNode?.replaceChild(wanted, old);
-    return;
+export function update(element, old, wanted) {
+  for (const name in old.attributes) if (!(name in wanted.attributes)) set(element, name, undefined);
+  for (const name in wanted.attributes) {
+    if (old.attributes[name] !== wanted.attributes[name]) set(element, name, wanted.attributes[name]);
   }
-  if (old.tagName !== wanted.tagName || old.getAttribute('data-key') !== wanted.getAttribute('data-key')) {
-    old.replaceWith(wanted);
-    return;
-  }
-  for (const name of old.getAttributeNames()) if (!wanted.hasAttribute(name)) old.removeAttribute(name);
-  for (const { name, value } of wanted.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
-  for (const name of HANDLERS) /** @type {any} */ (old)[name] = /** @type {any} */ (wanted)[name];
-  if (old instanceof HTMLInputElement && old.value !== old.defaultValue) old.value = old.defaultValue;
-  const [have, want] = [[...old.childNodes], [...wanted.childNodes]];
-  want.forEach((child, index) => (index < have.length ? morph(have[index], child) : old.append(child)));
-  have.slice(want.length).forEach((child) => child.remove());
+  let node = element.firstChild;
+  wanted.children.forEach((child, index) => {
+    const [before, present] = [old.children[index], node];
+    node = node?.nextSibling ?? null;
+    if (!present) element.append(create(child));
+    else if (typeof before === 'string' || typeof child === 'string')
+      before !== child && present.replaceWith(create(child));
+    else if (before.tag !== child.tag || before.attributes['data-key'] !== child.attributes['data-key'])
+      present.replaceWith(create(child));
+    else update(/** @type {Element} */ (present), before, child);
+  });
+  for (let extra = old.children.length - wanted.children.length; extra > 0; extra--) element.lastChild?.remove();
 }
+
+/**
+ * @param {Element} element
+ * @param {string} name
+ * @param {any} value
+ */
+function set(element, name, value) {
+  const isProperty = name.startsWith('on') || (name === 'value' && element instanceof HTMLInputElement);
+  if (isProperty) /** @type {any} */ (element)[name] = value ?? null;
+  else if (value === undefined) element.removeAttribute(name);
+  else element.setAttribute(name, value);
+}
+
+/** How near to a pane's edge, in pixels, counts as out of view. */
+const MARGIN = 24;
 
 /** The token of what each pane was last scrolled to. @type {WeakMap<Element, string | null>} */
 const revealed = new WeakMap();
 
-/** Scrolls each pane to its element with `data-reveal`, when that attribute's value is new. */
+/** Scrolls each pane to its element with `data-reveal`, when that is new. The user's own move comes first. */
 export function reveal() {
-  for (const element of document.querySelectorAll('[data-reveal]')) {
-    const pane = element.closest('.scroll');
-    const token = element.getAttribute('data-reveal');
-    if (!pane || revealed.get(pane) === token) continue;
+  for (const pane of document.querySelectorAll('.scroll')) {
+    const element = pane.querySelector('.moved[data-reveal]') ?? pane.querySelector('[data-reveal]');
+    const token = element?.getAttribute('data-reveal') ?? null;
+    if (!element || revealed.get(pane) === token) continue;
     revealed.set(pane, token);
     const [inner, outer] = [element.getBoundingClientRect(), pane.getBoundingClientRect()];
-    if (inner.top < outer.top || inner.bottom > outer.bottom) {
-      pane.scrollTop += inner.top - outer.top - Math.max(0, (outer.height - inner.height) / 2);
+    if (inner.top < outer.top || inner.bottom > outer.bottom - MARGIN) {
+      pane.scrollTop += inner.top - outer.top - Math.max(MARGIN / 4, (outer.height - inner.height) / 2);
     }
   }
 }

@@ -1,6 +1,6 @@
 // Starts the page on whatever the document carries: a live program, a recording, or files to browse.
 
-import { h, morph, reveal } from 'siphon/dom.js';
+import { h, reveal, update } from 'siphon/dom.js';
 import { App } from 'siphon/model/app.js';
 import { language } from 'siphon/text/index.js';
 import { listenToKeys } from 'siphon/views/commands.js';
@@ -8,6 +8,7 @@ import { drawArrows, listenToPointer } from 'siphon/views/overview/arrows.js';
 import { page } from 'siphon/views/page.js';
 
 const root = /** @type {HTMLElement} */ (document.getElementById('app'));
+let shown = h('');
 let isRenderDue = false;
 
 const app = new App(() => {
@@ -15,8 +16,10 @@ const app = new App(() => {
   isRenderDue = true;
   queueMicrotask(() => {
     isRenderDue = false;
-    document.documentElement.lang = language();
-    morph(root, h('', { id: 'app', 'data-status': app.status, 'data-step': app.index }, page(app)));
+    if (document.documentElement.lang !== language()) document.documentElement.lang = language();
+    const wanted = h('', { 'data-status': app.status, 'data-step': app.index }, page(app));
+    update(root, shown, wanted);
+    shown = wanted;
     reveal();
     drawArrows();
   });

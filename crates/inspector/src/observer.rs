@@ -49,6 +49,7 @@ pub fn start(options: &Options, properties: &[(Vec<u8>, Vec<u8>)]) -> Result<(),
         recorder: recorder.transpose()?,
         session: options.inspect.map(|port| Session::serve(port, capture(), rearm)).transpose()?,
     };
+    siphon_jit::journal::keep();
     set_observer(INSPECTOR.get_or_init(|| inspector));
     rearm();
     Ok(())

@@ -21,6 +21,7 @@ mod compiled;
 mod deoptimization;
 mod entries;
 mod frames;
+pub mod journal;
 mod leaves;
 
 mod oracle;

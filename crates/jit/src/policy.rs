@@ -175,6 +175,7 @@ impl Registry {
         else {
             return;
         };
+        crate::journal::installed(compiled, &assumptions);
         for assumption in assumptions {
             self.dependents.entry(assumption.receiver.address()).or_default().push((assumption, compiled));
         }
@@ -279,6 +280,7 @@ pub fn hot_loop(cx: &mut Cx, method: &'static Method, bci: Bci, iterations: u64)
 
 /// Notes that a guard has failed. The interpreter is about to add the surprise to the profile.
 pub fn trapped(cx: &mut Cx, stopped: Stopped, reason: Reason) {
+    crate::journal::trapped(stopped, reason);
     let (compiled, task) = (stopped.compiled, stopped.compiled.task);
     if reason == Reason::Stress && leaves::stress_tick() % 16 == 1 && compiled.traps.fetch_add(1, Relaxed) % 64 == 3 {
         return compiled::discard(cx, &[compiled]);

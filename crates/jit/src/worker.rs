@@ -123,6 +123,7 @@ fn compile(backend: &mut Backend, session: &mut Session<'_>, job: &Job) -> Resul
     let thorough = options.stress_compile || crate::policy::tune("THOROUGH", 0) == 1;
     let request = Request { method: MethodId(0), osr, prune, thorough, stress: options.stress_deopt };
     let graph = siphon_optimizer::optimize(session, request)?;
+    crate::journal::optimized(job.task, &graph);
     if jit().commands.says(Command::Print, method) {
         _ = writeln!(std::io::stdout(), "{}\n{graph:#}", job.task);
     }

@@ -175,6 +175,8 @@ pub struct Graph {
     pub virtuals: FxHashMap<Value, Virtual>,
     /// Whether some cycle can be entered other than through its header.
     pub irreducible: bool,
+    /// Each inlined call, before those within it: its depth, its index in the caller, and the callee.
+    pub inlined: Vec<(usize, Bci, MethodId)>,
 }
 
 impl Graph {

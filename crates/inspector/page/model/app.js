@@ -8,9 +8,11 @@ import { endOf } from 'siphon/model/replay.js';
 
 /**
  * @typedef {'instruction' | 'into' | 'over' | 'out' | 'run'} Stride
- * @typedef {'overview' | 'heap' | 'classes' | 'memory' | 'file'} Tab
+ * @typedef {'overview' | 'heap' | 'classes' | 'memory' | 'compiled' | 'file'} Tab
  * @typedef {'starting' | 'paused' | 'running' | 'ended' | 'recording' | 'browsing'} Status
  */
+
+const SLOW_STEP_MS = 250;
 
 export class App {
   history = new History();
@@ -109,7 +111,9 @@ export class App {
     if (!this.isAtEnd) {
       this.seek(endOf(this, stride));
     } else if (this.status === 'paused') {
-      this.set({ status: 'running' });
+      // Most steps are over before anyone could read that the program is running.
+      this.status = 'running';
+      setTimeout(() => this.status === 'running' && this.render(), SLOW_STEP_MS);
       this.command('resume', { until: stride, thread: this.thread });
     } else if (this.status === 'running' && this.#queued.length < 2 && stride !== 'run') {
       this.#queued.push(stride);
@@ -203,6 +207,7 @@ export class App {
       const update = await request('updates', { from: this.history.patches.length, version }).catch(() => undefined);
       if (!update) return this.set({ status: 'ended' });
       version = update.version;
+      if (this.status === 'running' && update.patches.length === 0) continue;
       const steps = this.history.length;
       for (const [patch, isStep] of update.patches) this.history.add(patch, isStep);
       if (this.history.length > steps) {

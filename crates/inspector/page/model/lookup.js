@@ -56,7 +56,8 @@ export function placesOf(method, bci) {
   const index = method.code?.findIndex((instruction) => instruction.bci === bci) ?? -1;
   const line = method.code?.[index]?.line;
   const startsLine = line !== undefined && line !== method.code?.[index - 1]?.line;
-  return [`${method.signature}@${bci}`, ...(startsLine ? [`${method.source}:${line}`] : [])];
+  const sources = startsLine ? [method.source, method.source?.replace(/.*\//, '')] : [];
+  return [`${method.signature}@${bci}`, ...sources.map((source) => `${source}:${line}`)];
 }
 
 /**

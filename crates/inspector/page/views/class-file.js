@@ -73,7 +73,7 @@ class Browser {
   /**
    * @param {Part[]} parts
    * @param {boolean} isInside Whether these lie within a member, where what has contents is open at first.
-   * @returns {HTMLElement[]}
+   * @returns {Child[]}
    */
   tree(parts, isInside = false) {
     return parts.map((part) => {
@@ -82,7 +82,7 @@ class Browser {
         ? ['attributes', 'Code', 'code'].includes(part.name)
         : ['fields', 'methods', 'attributes'].includes(part.name);
       const { isOpen, button } = fold(this.app, name, isOpenAtFirst && part.value !== '×0');
-      button.setAttribute('aria-label', part.name);
+      button.add({ 'aria-label': part.name });
       const pick = () => {
         this.app.choices.set(name, true);
         this.app.choose(`part ${this.file.name}`, part);
@@ -145,10 +145,7 @@ function browsing(app) {
   ];
 }
 
-/**
- * @param {App} app
- * @returns {any}
- */
+/** @param {App} app */
 export function classFileView(app) {
   if (app.status === 'browsing') return browsing(app);
   const id = chosenClass(app);

@@ -3,11 +3,12 @@
 /** @import { Child } from 'siphon/dom.js' */
 /** @import { App, Tab } from 'siphon/model/app.js' */
 /** @import { ClassState } from 'siphon/model/types.js' */
+/** @import { Phrase } from 'siphon/text/index.js' */
 import { h } from 'siphon/dom.js';
 import { simpleName } from 'siphon/model/lookup.js';
 import { hex, t } from 'siphon/text/index.js';
 import { classState, classVariables, tableRow } from 'siphon/views/overview/method-area.js';
-import { paged, searchBox } from 'siphon/views/parts/list.js';
+import { paged, pagedHere, searchBox } from 'siphon/views/parts/list.js';
 import { className, note, panel, section } from 'siphon/views/parts/panel.js';
 import { poolRow } from 'siphon/views/parts/pool.js';
 import { valueView } from 'siphon/views/parts/value.js';
@@ -58,8 +59,9 @@ function classPanel(app, id) {
   const { mirror, itable } = classes[id];
   const fact = (/** @type {string} */ name, /** @type {Child} */ value) =>
     h('.fact', h('span', name), h('span', value));
-  const listed = (/** @type {string} */ title, /** @type {Child[]} */ rows, /** @type {Child} */ remark = undefined) =>
-    rows.length > 0 && section(title, h('.rows', rows), remark);
+  /** @type {<T>(title: Phrase, items: T[], show: (item: T, index: number) => Child, remark?: Child) => Child} */
+  const listed = (title, items, show, remark) =>
+    items.length > 0 && section(t(title), h('.rows', pagedHere(app, `${title} ${id}`, items, show)), remark);
   const member = (/** @type {string} */ before, /** @type {string} */ name, /** @type {Child} */ after = undefined) =>
     h('.slot.member', h('span.type', before), h('span.name', name), after);
   const offsetOf = (/** @type {string} */ name) =>
@@ -78,28 +80,21 @@ function classPanel(app, id) {
       interfaces.length > 0 && fact(t('implements'), interfaces.join(', ')),
       mirror && fact(t('classObject'), valueView(app, mirror)),
     ),
-    listed(t('classVariables'), classVariables(app, id)),
+    listed('classVariables', classVariables(app, id), (row) => row),
     listed(
-      t('fields'),
-      fields
-        .filter((field) => !field.static)
-        .map(({ modifiers, type, name }) =>
-          member(`${modifiers} ${type}`, name, h('span.type', t('to.offset', offsetOf(name)))),
-        ),
+      'fields',
+      fields.filter((field) => !field.static),
+      ({ modifiers, type, name }) =>
+        member(`${modifiers} ${type}`, name, h('span.type', t('to.offset', offsetOf(name)))),
     ),
+    listed('methods', methods, ({ modifiers, returns, name }) => member(`${modifiers} ${returns}`, name)),
     listed(
-      t('methods'),
-      methods.map(({ modifiers, returns, name }) => member(`${modifiers} ${returns}`, name)),
-    ),
-    listed(
-      t('vtable'),
-      vtable.map((entry, index) => tableRow(entry, index, h(`span.tag.${entry.origin}`, t(`origin.${entry.origin}`)))),
+      'vtable',
+      vtable,
+      (entry, index) => tableRow(entry, index, h(`span.tag.${entry.origin}`, t(`origin.${entry.origin}`))),
       note(t('vtableNote')),
     ),
-    listed(
-      t('itable'),
-      itable.map((entry) => tableRow(entry, entry.index, h('span.type', entry.interface))),
-    ),
+    listed('itable', itable, (entry) => tableRow(entry, entry.index, h('span.type', entry.interface))),
   ];
   const heading = [
     h('span.subtitle', modifiers),
@@ -110,10 +105,7 @@ function classPanel(app, id) {
       [hex(types[id].address), t('loader', loader), module && t('module', module)].filter(Boolean).join(' · '),
     ),
   ];
-  const right = listed(
-    t('runtimePool'),
-    pool.map((entry) => poolRow(app, id, entry, { inFull: true })),
-  );
+  const right = listed('runtimePool', pool, (entry) => poolRow(app, id, entry, { inFull: true }));
   return panel('class-detail', heading, h('.columns', h('', left), h('', right)));
 }
 

@@ -28,6 +28,12 @@ export function controls(app) {
     h('.group', button('back', app.index === 0), button('instruction')),
     h('.group', button('into'), button('over'), button('out')),
     h('.group', button(app.status === 'running' ? 'pause' : 'run')),
+    h(
+      'button.breakpoints',
+      { popovertarget: 'breakpoints' },
+      t('breakpoints'),
+      app.breakpoints.size > 0 && h('span.tag', app.breakpoints.size),
+    ),
     h('button.switch', stopOnThrow, { onclick: () => app.toggleStopOnThrow() }, t('stopOnThrow')),
     h('input', {
       type: 'range',

@@ -4,9 +4,11 @@
 /** @import { App, Tab } from 'siphon/model/app.js' */
 import { h } from 'siphon/dom.js';
 import { LANGUAGE_NAMES, language, setLanguage, t } from 'siphon/text/index.js';
+import { breakpointList } from 'siphon/views/breakpoints.js';
 import { classFileView } from 'siphon/views/class-file.js';
 import { classesView } from 'siphon/views/classes.js';
 import { COMMANDS, keyList, tooltip } from 'siphon/views/commands.js';
+import { compiledView } from 'siphon/views/compiled.js';
 import { controls } from 'siphon/views/controls.js';
 import { heapView } from 'siphon/views/heap.js';
 import { memoryView } from 'siphon/views/memory.js';
@@ -15,11 +17,22 @@ import { icon } from 'siphon/views/parts/icons.js';
 import { note } from 'siphon/views/parts/panel.js';
 
 /** @type {Record<Tab, (app: App) => Child>} */
-const VIEWS = { overview, heap: heapView, classes: classesView, memory: memoryView, file: classFileView };
+const VIEWS = {
+  overview,
+  heap: heapView,
+  classes: classesView,
+  memory: memoryView,
+  compiled: compiledView,
+  file: classFileView,
+};
 
 /** @param {App} app */
 function header(app) {
-  const tabs = /** @type {Tab[]} */ (app.status === 'browsing' ? ['file'] : Object.keys(VIEWS));
+  const tabs = /** @type {Tab[]} */ (
+    app.status === 'browsing'
+      ? ['file']
+      : Object.keys(VIEWS).filter((tab) => tab !== 'compiled' || app.status !== 'recording')
+  );
   const tabButton = (/** @type {Tab} */ tab) =>
     h(
       'button',
@@ -53,5 +66,5 @@ export function page(app) {
     isBrowsing || app.history.length > 0
       ? h(`main.${app.tab}`, { 'data-key': app.tab }, VIEWS[app.tab](app))
       : h('main.blank', note(t(app.status === 'starting' ? 'status.starting' : 'noSteps')));
-  return [header(app), view, !isBrowsing && controls(app), keyList()];
+  return [header(app), view, !isBrowsing && controls(app), keyList(), breakpointList(app)];
 }

@@ -122,7 +122,7 @@ pub enum Verdict {
 pub struct Control {
     pub goal: Goal,
     pub stops_on_throw: bool,
-    /// Each is `source:line` or `method@bci`.
+    /// Each is `source:line`, with or without the source's package, or `method@bci`.
     breakpoints: BTreeSet<String>,
     /// Where they fall in each method that has run since they last changed.
     breakpoints_by_method: FxHashMap<u32, Vec<Bci>>,
@@ -193,7 +193,9 @@ impl Control {
             let (Some(code), class) = (method.code(), method.class()) else { return Vec::new() };
             let (source, in_method) = (source_name(class).unwrap_or_default(), format!("{method}@"));
             let lines = code.line_numbers(class.class_file());
-            let by_line = lines.filter(|row| self.breakpoints.contains(&format!("{source}:{}", row.line)));
+            let names = [&source, source.rsplit('/').next().unwrap_or_default()];
+            let by_line =
+                lines.filter(|row| names.iter().any(|name| self.breakpoints.contains(&format!("{name}:{}", row.line))));
             let by_index = self.breakpoints.iter().filter_map(|place| place.strip_prefix(&in_method)?.parse().ok());
             by_line.map(|row| row.start).chain(by_index).collect()
         };

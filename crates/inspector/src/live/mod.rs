@@ -3,6 +3,7 @@
 //! The thread that pauses stops the world and stays inside that pause, answering the page's requests, until one of
 //! them resumes. So nothing moves while the page looks.
 
+mod compiled;
 mod control;
 mod paused;
 mod queries;

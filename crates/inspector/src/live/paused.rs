@@ -7,6 +7,7 @@ use siphon_runtime::stack::Activation;
 use siphon_runtime::thread::World;
 
 use super::control::{Goal, Place, Step, Stride};
+use super::queries::Census;
 use super::signals::DefaultSignals;
 use super::{Session, queries};
 use crate::server::{Answer, Query};
@@ -25,12 +26,13 @@ impl Session {
             let capture = &mut *self.capture.lock();
             capture.watched.frames.values_mut().for_each(|skipped| *skipped = 0);
             self.log(capture.step(world, moment), true);
+            let mut census = Census::default();
             while self.shared.lock().is_paused {
                 let mut shared = self.shared.lock();
                 self.changed.wait_while(&mut shared, |shared| shared.requests.is_empty());
                 let (query, reply) = shared.requests.pop_front().expect("the wait ends with a request");
                 drop(shared);
-                _ = reply.send(self.answer_paused(world, capture, moment, &query));
+                _ = reply.send(self.answer_paused(world, capture, &mut census, moment, &query));
             }
             true
         })
@@ -43,8 +45,14 @@ impl Session {
         });
     }
 
-    /// Those that add to the log answer with its length, so that the page knows when it has caught up.
-    fn answer_paused(&self, world: &World<'_>, capture: &mut Capture, moment: Moment, query: &Query) -> Answer {
+    fn answer_paused<'a>(
+        &self,
+        world: &'a World<'_>,
+        capture: &mut Capture,
+        census: &mut Census<'a>,
+        moment: Moment,
+        query: &Query,
+    ) -> Answer {
         let is_step = query.name == "collect";
         match query.name.as_str() {
             "resume" => {
@@ -59,6 +67,8 @@ impl Session {
             }
             "collect" => {
                 let kind = if query.get("full")? { Kind::Full } else { Kind::Young };
+                // It holds addresses.
+                *census = Census::default();
                 world.collect(Request { kind, needed_bytes: 0 });
             }
             "watchObject" => {
@@ -69,11 +79,11 @@ impl Session {
             }
             "watchClass" => capture.watched.class = capture.classes.get(query.get("id")?),
             "watchFrames" => drop(capture.watched.frames.insert(query.get("thread")?, query.get("skipped")?)),
-            _ => return queries::answer(world, capture, query),
+            _ => return queries::answer(world, capture, census, query),
         }
         let reason = if is_step { Some("collect") } else { moment.reason };
         self.log(capture.step(world, Moment { reason, ..moment }), is_step);
-        Ok(self.shared.lock().log.len().into())
+        Ok(Value::Null)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The lists that are too long for the state, a page at a time.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
@@ -8,7 +9,7 @@ use siphon_method_area::Class;
 use siphon_runtime::thread::World;
 use siphon_runtime::{Raw, vm};
 
-use super::retention;
+use super::{compiled, retention};
 use crate::class_file;
 use crate::selection::is_application;
 use crate::server::{Answer, Query};
@@ -17,16 +18,18 @@ use crate::state::{Capture, Datum};
 
 const STRING_UNITS: usize = 120;
 
-pub fn answer(world: &World<'_>, capture: &mut Capture, query: &Query) -> Answer {
+pub fn answer<'a>(world: &'a World<'_>, capture: &mut Capture, census: &mut Census<'a>, query: &Query) -> Answer {
     let object =
         || capture.identities.object(world, query.get("id")?).ok_or("the object has been collected".to_owned());
     let class = || capture.classes.get(query.get("id")?).ok_or("there is no such class".to_owned());
     Ok(match query.name.as_str() {
         "classes" => classes(world, capture, query),
         "strings" => strings(world, capture, query),
-        "histogram" => histogram(world, capture, query),
-        "instances" => instances(world, class()?, capture, query),
+        "histogram" => census.histogram(world, capture, query),
+        "instances" => census.instances(world, class()?, capture, query),
         "elements" => elements(object()?, capture, query)?,
+        "compilations" => compiled::list(query),
+        "compilation" => compiled::detail(query)?,
         "path" => retention::path(world, object()?, capture),
         "file" => class_file::describe(class()?.file().ok_or("the class has no class file")?),
         _ => return query.unknown(),
@@ -72,26 +75,50 @@ fn strings(world: &World<'_>, capture: &mut Capture, query: &Query) -> Value {
     query.page(strings.into_iter(), |string| labelled(capture, Datum::Reference(Some(string))))
 }
 
-fn histogram(world: &World<'_>, capture: &mut Capture, query: &Query) -> Value {
-    let mut totals: FxHashMap<u32, (&'static Class, u64, usize)> = FxHashMap::default();
-    for_each_object(world, |object, bytes| {
-        let total = totals.entry(object.class().address()).or_insert((object.class(), 0, 0));
-        (total.1, total.2) = (total.1 + 1, total.2 + bytes);
-    });
-    let matches = query.filter();
-    let mut rows: Vec<_> = totals.into_values().filter(|(class, ..)| matches(&full_name(class))).collect();
-    rows.sort_by_key(|&(class, _, bytes)| (Reverse(bytes), class.address()));
-    let largest = rows.first().map_or(1, |&(.., bytes)| bytes);
-    query.page(rows.into_iter(), |(class, count, bytes)| {
-        let share = bytes as f64 / largest as f64;
-        json!({ "id": capture.classes.of(class), "name": full_name(class), "count": count, "bytes": bytes, "share": share })
-    })
+/// What has been counted during one pause. Walking a large heap takes a while, so one walk serves every page.
+#[derive(Default)]
+pub struct Census<'a> {
+    /// Each class with its instances' number and bytes, the largest first.
+    totals: OnceCell<Vec<(&'static Class, u64, usize)>>,
+    instances: Option<(&'static Class, Vec<Raw<'a>>)>,
 }
 
-fn instances(world: &World<'_>, class: &Class, capture: &mut Capture, query: &Query) -> Value {
-    let mut found = Vec::new();
-    for_each_object(world, |object, _| found.extend(Some(object).filter(|object| object.class() == class)));
-    query.page(found.into_iter(), |object| labelled(capture, Datum::Reference(Some(object))))
+impl<'a> Census<'a> {
+    fn histogram(&self, world: &World<'_>, capture: &mut Capture, query: &Query) -> Value {
+        let totals = self.totals.get_or_init(|| {
+            let mut totals: FxHashMap<u32, (&'static Class, u64, usize)> = FxHashMap::default();
+            for_each_object(world, |object, bytes| {
+                let total = totals.entry(object.class().address()).or_insert((object.class(), 0, 0));
+                (total.1, total.2) = (total.1 + 1, total.2 + bytes);
+            });
+            let mut totals: Vec<_> = totals.into_values().collect();
+            totals.sort_by_key(|&(class, _, bytes)| (Reverse(bytes), class.address()));
+            totals
+        });
+        let matches = query.filter();
+        let rows: Vec<_> = totals.iter().filter(|(class, ..)| matches(&full_name(class))).collect();
+        let largest = rows.first().map_or(1, |&&(.., bytes)| bytes);
+        query.page(rows.into_iter(), |&(class, count, bytes)| {
+            let (id, share) = (capture.classes.of(class), bytes as f64 / largest as f64);
+            json!({ "id": id, "name": full_name(class), "count": count, "bytes": bytes, "share": share })
+        })
+    }
+
+    fn instances(
+        &mut self,
+        world: &'a World<'_>,
+        class: &'static Class,
+        capture: &mut Capture,
+        query: &Query,
+    ) -> Value {
+        self.instances.take_if(|(counted, _)| *counted != class);
+        let (_, found) = self.instances.get_or_insert_with(|| {
+            let mut found = Vec::new();
+            for_each_object(world, |object, _| found.extend(Some(object).filter(|object| object.class() == class)));
+            (class, found)
+        });
+        query.page(found.iter(), |&object| labelled(capture, Datum::Reference(Some(object))))
+    }
 }
 
 fn elements(array: Raw<'_>, capture: &mut Capture, query: &Query) -> Answer {

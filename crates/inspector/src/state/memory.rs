@@ -1,7 +1,8 @@
 //! Use against limit for each area.
 
 use serde_json::json;
-use siphon_layout::space::METASPACE;
+use siphon_jit::journal;
+use siphon_layout::space::{CODE, METASPACE};
 use siphon_method_area::metaspace;
 use siphon_runtime::vm;
 
@@ -32,6 +33,7 @@ impl<'a> Reading<'a> {
         let (usage, statistics) = (vm().heap.usage(), vm().heap.statistics());
         let area = |used: usize, limit: usize| json!({ "used": used, "limit": limit });
         let direct_limit = self.library_variable("jdk/internal/misc/VM", "directMemory").map_or(0, Datum::bits);
+        let code_end = journal::read(|entries| entries.last().map(|entry| entry.addresses().end));
         let memory = json!({
             "heap": area(usage.used(), usage.max),
             "eden": area(usage.eden.used, usage.eden.committed),
@@ -39,6 +41,7 @@ impl<'a> Reading<'a> {
             "old": area(usage.old.used, usage.old.committed),
             "metaspace": area(metaspace::used_bytes(), METASPACE.len()),
             "direct": area(self.direct_bytes().unwrap_or(0) as usize, direct_limit as usize),
+            "code": area(code_end.map_or(0, |end| end - CODE.start), CODE.len()),
             "youngCollections": statistics.young.count,
             "fullCollections": statistics.full.count,
             "classes": self.capture.classes_seen,

@@ -75,6 +75,7 @@ impl<P: Program> Parser<'_, P> {
     }
 
     pub(super) fn inline(&mut self, method: MethodId, body: Rc<Body>, args: &[Value]) -> Step {
+        self.graph.inlined.push((self.graph.frames(self.frame.caller).count(), self.frame.bci, method));
         let mut callee = Frame::new(self.program, self.request, method, body, self.path.block);
         callee.caller = self.state(self.frame.bci, self.path.top);
         callee.caller_catches = self.is_covered();

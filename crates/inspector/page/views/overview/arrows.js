@@ -1,6 +1,6 @@
 // Arrows from each element with `data-to` to the card whose `data-is` is the same. They run beneath the cards.
 
-import { svg } from 'siphon/dom.js';
+import { create, svg } from 'siphon/dom.js';
 
 /** What the pointer is over, as a `data-is` value. @type {string | undefined} */
 let pointedAt;
@@ -61,7 +61,7 @@ export function drawArrows() {
     return card && arrow(source, card);
   });
   const { left, top } = layer.getBoundingClientRect();
-  layer.replaceChildren(svg('g', { transform: `translate(${-left} ${-top})` }, arrows));
+  layer.replaceChildren(create(svg('g', { transform: `translate(${-left} ${-top})` }, arrows)));
 }
 
 /** Makes the arrows to whatever is under the pointer stand out. */

@@ -87,7 +87,7 @@ export function exceptionTable({ frame, method }, outcomes) {
  * @param {boolean} isInnermost Whether it is the thread's youngest native frame.
  */
 function nativePart(app, { frame }, isInnermost) {
-  const { references = [] } = app.state.threads[app.thread ?? 0];
+  const references = [...new Set(app.state.threads[app.thread ?? 0].references)];
   const symbol =
     frame.native && h('.slot.symbol', h('span.name', frame.native.symbol), h('span.type', frame.native.library));
   return [

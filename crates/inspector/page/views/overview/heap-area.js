@@ -66,7 +66,7 @@ function objectCard(app, id) {
     h('span.title', objectName(state, id)),
     h('span.id', `@${id}`),
   );
-  if (!isOpen) button.onclick = () => app.showObject(id);
+  if (!isOpen) button.add({ onclick: () => app.showObject(id) });
   const rows = membersOf(state, id).map((member, index) =>
     slotRow(app, { ...member, changed: old && old.values[index] !== member.value }),
   );

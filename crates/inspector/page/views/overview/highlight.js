@@ -1,5 +1,6 @@
 // Colours Java source.
 
+/** @import { Child } from 'siphon/dom.js' */
 import { h } from 'siphon/dom.js';
 
 const KEYWORDS = `abstract assert boolean break byte case catch char class continue default do double else enum extends
@@ -17,12 +18,12 @@ const TOKEN = new RegExp(
   'g',
 );
 
-/** The last text, with the kind and text of each token of each of its lines. */
-let cached = { text: '', lines: /** @type {[string | undefined, string][][]} */ ([[]]) };
+/** Each text so far, as the contents of its lines. @type {Map<string, Child[]>} */
+const highlighted = new Map();
 
 /** @param {string} text */
 function tokenise(text) {
-  /** @type {typeof cached.lines} */
+  /** @type {[kind: string | undefined, text: string][][]} */
   const lines = [[]];
   for (const match of text.trimEnd().replace(/\r\n?/g, '\n').matchAll(TOKEN)) {
     const kind = ['comment', 'literal', 'keyword'].find((name) => match.groups?.[name]);
@@ -38,14 +39,13 @@ function tokenise(text) {
 }
 
 /**
- * The contents of the lines from index `from` up to `to`.
+ * The contents of each line.
  * @param {string} text
- * @param {number} from
- * @param {number} to
  */
-export function highlight(text, from, to) {
-  if (cached.text !== text) cached = { text, lines: tokenise(text) };
-  return cached.lines
-    .slice(from, to)
-    .map((line) => line.map(([kind, piece]) => (kind ? h(`span.${kind}`, piece) : piece)));
+export function highlight(text) {
+  const lines =
+    highlighted.get(text) ??
+    tokenise(text).map((line) => line.map(([kind, piece]) => (kind ? h(`span.${kind}`, piece) : piece)));
+  highlighted.set(text, lines);
+  return lines;
 }

@@ -68,7 +68,11 @@ function tableInUse({ state, thread }, id) {
   const call = state.threads[thread ?? 0]?.next?.call;
   if (call?.receiver !== id || call.index === undefined) return undefined;
   const row = (/** @type {{ name: string, owner: string }} */ entry, /** @type {number} */ index) =>
-    tableRow(entry, index, { class: { next: index === call.index } });
+    tableRow(
+      entry,
+      index,
+      index === call.index && { class: { next: true }, 'data-reveal': `${id} ${call.by} ${index}` },
+    );
   if (call.by === 'vtable') {
     const rows = state.declarations[id].vtable.map((entry, index) => row(entry, index));
     return [h('h4', t('vtable')), rows.slice(Math.max(call.index - 2, 0), call.index + 3)];

@@ -106,7 +106,7 @@ function frames(app, { depth, skipped = 0 }) {
       position === 1 && skipped > 1 && h('.pager', jump(t('youngerFrames', count(skipped - 1)), skipped - WINDOW));
     if (run[0].method.followed) return [gap, run.map(card)];
     const isTelling = position === 0 || run.some(({ method }) => app.state.types[method.type].application);
-    const { isOpen, button } = fold(app, `frames ${run.at(-1)?.key}`, isTelling, t('libraryFrames', run.length));
+    const { isOpen, button } = fold(app, `frames ${run.at(-1)?.key}`, isTelling, t('unfollowedFrames', run.length));
     return [gap, button, isOpen && run.map(card)];
   });
   const older = stack[stack.length - 1].index;
@@ -125,5 +125,5 @@ export function stackArea(app) {
     threadPicker(app),
     thread && h('.below', registers(app, thread)),
   ];
-  return panel('area.stack', heading, thread && /** @type {any} */ (frames(app, thread)));
+  return panel('area.stack', heading, thread && frames(app, thread));
 }

@@ -49,6 +49,7 @@ export function poolRow(app, id, entry, { isNext, inFull }) {
   return h(
     '.slot.entry',
     { class: { changed, next: isNext }, title: `${entry.kind} ${entry.text}` },
+    isNext && { 'data-reveal': `${id} ${entry.index}` },
     h('span.index', `#${entry.index}`),
     inFull && h('span.kind', entry.kind),
     h('span.name', inFull ? entry.text : briefly(entry.text)),

@@ -63,7 +63,7 @@ test('a collection moves and ages what is reachable, and frees the rest', async 
   await ui.tab('Heap');
   await ui.page.fill('.histogram .search', 'Collecting$Node');
   assert.match(await ui.text('.histogram .row:has-text("Collecting$Node")'), /×2 /);
-  await ui.page.locator('.objects .row', { hasText: 'Collecting$Node' }).last().click();
+  await ui.page.locator('.objects .row', { hasText: 'Collecting$Node @' }).last().click();
   await ui.click('.object-bytes button', 'Find the path');
   assert.match(
     await ui.text('.path'),

@@ -49,11 +49,8 @@ async function time(ui, action, selector) {
 async function report(name, runs, measure) {
   const results = [];
   for (let index = 0; index < runs; index++) results.push(await measure());
-  const median = (column) =>
-    results
-      .map((result) => result[column])
-      .sort((a, b) => a - b)
-      [runs >> 1].toFixed(0);
+  const sorted = (column) => results.map((result) => result[column]).sort((a, b) => a - b);
+  const median = (column) => sorted(column)[runs >> 1].toFixed(0);
   console.log(`${name}: ${median(0)} ms, ${median(1)} ms of processor time (median of ${runs})`);
 }
 

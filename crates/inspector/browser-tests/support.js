@@ -95,7 +95,7 @@ class Inspector {
   constructor(page) {
     this.page = page;
     this.errors = [];
-    page.setDefaultTimeout(60_000);
+    page.setDefaultTimeout(30_000);
     page.on('pageerror', (error) => this.errors.push(error));
   }
 

@@ -31,7 +31,7 @@ struct Inspector {
 
 static INSPECTOR: OnceLock<Inspector> = OnceLock::new();
 
-/// Does what `options` ask, if anything. Call it before any bytecode runs.
+/// Does what `options` ask, if anything. Call it once the VM exists, and before any bytecode runs.
 pub fn start(options: &Options, properties: &[(Vec<u8>, Vec<u8>)]) -> Result<(), Error> {
     if !options.is_on() {
         return Ok(());

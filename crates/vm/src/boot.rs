@@ -54,7 +54,6 @@ pub enum BootError {
 /// Creates the VM, and leaves the calling thread attached as its main thread.
 pub fn boot(settings: Settings) -> Result<&'static Thread, BootError> {
     let installation = Installation::find()?;
-    siphon_inspector::start(&settings.inspector, &settings.properties)?;
     let hooks = Hooks {
         entries: siphon_interpreter::entries(),
         interpreter_return: siphon_interpreter::interpreter_return(),
@@ -66,6 +65,7 @@ pub fn boot(settings: Settings) -> Result<&'static Thread, BootError> {
         },
     };
     Vm::create(settings.runtime.clone(), installation.jdk.clone(), hooks)?;
+    siphon_inspector::start(&settings.inspector, &settings.properties)?;
     if !settings.runtime.interpret_only {
         siphon_jit::install();
     }

@@ -126,8 +126,8 @@
  * @property {[key: number, target: number][]} [cases]
  * @property {number} [line]
  *
- * @typedef {Record<'heap' | 'eden' | 'survivor' | 'old' | 'metaspace' | 'direct' | 'code', Area>
- *   & { youngCollections: number, fullCollections: number, classes: number }} Memory
+ * @typedef {Record<'heap' | 'eden' | 'survivor' | 'old' | 'metaspace' | 'direct', Area>
+ *   & { code?: Area, youngCollections: number, fullCollections: number, classes: number }} Memory
  *
  * @typedef {{ name: string, bytes: string, parts: Part[] }} ClassFile
  * @typedef {{ name: string, start: number, end: number, value: string, pool?: number, parts?: Part[] }} Part

@@ -79,7 +79,7 @@ export function memoryView(app) {
   const old = app.before.memory;
   const areas = /** @type {const} */ (['heap', 'metaspace', 'direct', 'code']).map((name) => {
     const area = memory[name];
-    return meter(name, t(`memory.${name}`), area, old[name]);
+    return area && meter(name, t(`memory.${name}`), area, old[name]);
   });
   const stacks = Object.entries(threads).map(
     ([id, { name, stack }]) => stack && meter('stack', t('stackOf', name), stack, app.before.threads[id]?.stack),

@@ -26,6 +26,8 @@ pub struct Derivation<'a> {
     pub superclass: Option<&'static Class>,
     pub interfaces: &'a [&'static Class],
     pub injected_fields: &'static [InjectedField],
+    /// The names of methods that are to be native, whatever the file says.
+    pub substituted_methods: &'static [&'static str],
     pub hidden: bool,
     /// Heed the JDK's internal annotations, whatever the loader.
     pub trusted: bool,
@@ -34,8 +36,18 @@ pub struct Derivation<'a> {
 impl MethodArea {
     /// A new class that nothing refers to yet, or else the message of a `ClassFormatError`.
     pub fn derive(&self, derivation: Derivation<'_>) -> Result<&'static Class, String> {
-        let Derivation { file, arena, module, superclass, interfaces, injected_fields, hidden, trusted } = derivation;
-        let methods = arena.store_all(self.methods_of(&file)?);
+        let Derivation {
+            file,
+            arena,
+            module,
+            superclass,
+            interfaces,
+            injected_fields,
+            substituted_methods,
+            hidden,
+            trusted,
+        } = derivation;
+        let methods = arena.store_all(self.methods_of(&file, substituted_methods)?);
         let fields = arena.store_all(self.fields_of(arena, &file, injected_fields)?);
         let vtable = vtable::build(&file, module.loader(), superclass, methods);
         let fields_end = field::pack(fields, superclass.map_or(HEADER_BYTES as u32, |class| class.fields_end));
@@ -191,14 +203,17 @@ impl MethodArea {
         }
     }
 
-    fn methods_of(&self, file: &ClassFile<'static>) -> Result<Vec<Method>, String> {
+    fn methods_of(&self, file: &ClassFile<'static>, substituted: &[&str]) -> Result<Vec<Method>, String> {
         let mut methods = Vec::with_capacity(file.methods().len());
         for (index, member) in file.methods().iter().enumerate() {
             let (name, descriptor) = (member.name(file), member.descriptor(file));
             let parsed =
                 MethodDescriptor::parse(descriptor).ok_or_else(|| illegal("Method", file, name, descriptor))?;
             // JVMS 4.6: the flags of a class initialisation method are ignored.
-            let flags = if name == "<clinit>" { AccessFlags::STATIC } else { member.flags };
+            let mut flags = if name == "<clinit>" { AccessFlags::STATIC } else { member.flags };
+            if substituted.iter().any(|&substitute| name == substitute) {
+                flags |= AccessFlags::NATIVE;
+            }
             let slots = parsed.parameter_slots() + usize::from(!flags.is_static());
             if slots > MAX_ARGUMENT_SLOTS {
                 return Err(format!("Too many arguments in method signature in class file {}", file.name()));

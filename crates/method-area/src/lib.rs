@@ -43,7 +43,8 @@ pub struct MethodArea {
     entries: Entries,
     boot_loader: &'static Loader,
     java_base: &'static Module,
-    primitives: Vec<&'static Class>,
+    /// By `BasicType`.
+    primitives: [Option<&'static Class>; 10],
     /// Every class but the primitive ones, in order of creation.
     classes: Mutex<Vec<&'static Class>>,
     /// Every loader but the boot loader.
@@ -65,7 +66,7 @@ impl MethodArea {
             entries,
             boot_loader,
             java_base,
-            primitives: Vec::new(),
+            primitives: Default::default(),
             classes: Mutex::default(),
             loaders: Mutex::default(),
             arenas: Mutex::default(),
@@ -73,7 +74,9 @@ impl MethodArea {
             polymorphic_forms: Mutex::default(),
         };
         let types = BasicType::PRIMITIVES.into_iter().chain([BasicType::Void]);
-        area.primitives = types.map(|ty| area.derive_primitive(ty)).collect();
+        for ty in types {
+            area.primitives[ty as usize] = Some(area.derive_primitive(ty));
+        }
         Ok(area)
     }
 
@@ -98,13 +101,14 @@ impl MethodArea {
     }
 
     /// The class of a primitive type or `void`. Panics for a reference.
+    #[inline]
     pub fn primitive(&self, ty: BasicType) -> &'static Class {
-        self.primitives.iter().find(|class| class.primitive_type() == Some(ty)).expect("a primitive type")
+        self.primitives[ty as usize].expect("a primitive type")
     }
 
     /// Every class so far, the primitive ones first. Some may be unloaded at the next safepoint.
     pub fn classes(&self) -> Vec<&'static Class> {
-        self.primitives.iter().chain(self.classes.lock().iter()).copied().collect()
+        self.primitives.iter().flatten().chain(self.classes.lock().iter()).copied().collect()
     }
 
     /// Records that `class` has been created, having won any race to define it.

@@ -172,7 +172,7 @@ impl Method {
     }
 
     pub fn code(&self) -> Option<Code<'static>> {
-        self.member().code(self.class().class_file())
+        if self.is_native() { None } else { self.member().code(self.class().class_file()) }
     }
 
     /// The source line of the instruction at `bci`.

@@ -9,6 +9,7 @@
 pub mod arraycopy;
 mod clocks;
 mod continuation;
+mod intrinsics;
 mod invoke;
 mod modules;
 mod null_pointer;

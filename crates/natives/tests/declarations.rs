@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use siphon_harness::jdk::{Jdk, VERSIONS};
 use siphon_jni::{DECLARATIONS, Declaration};
 use siphon_natives as _;
+use siphon_runtime::jdk::substituted_methods;
 
 /// The natives of fully declared classes that other crates implement, or that the library never calls on this VM.
 const ELSEWHERE: [&str; 7] = [
@@ -38,13 +39,15 @@ fn class_of(declaration: &Declaration) -> &'static str {
     declaration.name.split_once('.').expect("a declaration names a class and a method").0
 }
 
-/// The native methods in the output of `javap -p -s`.
+/// The native and substituted methods in the output of `javap -p -s`.
 fn natives_in(listing: &str) -> Vec<Native> {
     let (mut natives, mut class, mut lines) = (Vec::new(), String::new(), listing.lines());
     while let Some(line) = lines.next() {
         if let Some((_, rest)) = line.split_once("class ").filter(|_| line.ends_with('{')) {
             class = rest.split([' ', '<']).next().unwrap().replace('.', "/");
-        } else if line.contains(" native ") {
+        } else if line.contains(" native ")
+            || substituted_methods(class.as_bytes()).iter().any(|name| line.contains(&format!(" {name}(")))
+        {
             natives.push(Native {
                 class: class.clone(),
                 name: line.split('(').next().unwrap().rsplit(' ').next().unwrap().into(),

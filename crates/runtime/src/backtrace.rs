@@ -4,6 +4,7 @@
 //! element of an `Object[]` whose others keep them alive.
 
 use siphon_classfile::BasicType;
+use siphon_heap::Group;
 use siphon_method_area::{Class, Method};
 use smallvec::SmallVec;
 
@@ -37,24 +38,31 @@ impl Cx<'_> {
     /// Records the current stack in `throwable`, leaving out hidden frames and those that are constructing it.
     pub fn fill_in_backtrace(&mut self, throwable: Handle<'_>) -> Result<(), Thrown> {
         let class: &Class = self.class_of(throwable);
-        let is_own = |method: &Method, name: &str| method.name() == name && class.is_subtype_of(method.class());
-        let mut unloadable: Vec<&Class> = Vec::new();
-        let entries: SmallVec<[i64; 64]> = self
-            .activations()
-            .skip_while(|activation| is_own(activation.method, "fillInStackTrace"))
-            .skip_while(|activation| is_own(activation.method, "<init>"))
-            .filter(|activation| !activation.method.is_hidden())
-            .take(MAX_DEPTH)
-            .inspect(|activation| {
-                let class = activation.method.class();
-                if !class.arena().is_permanent()
-                    && unloadable.iter().all(|kept| kept.header().group != class.header().group)
-                {
-                    unloadable.push(class);
+        let (mut entries, mut unloadable) = (SmallVec::<[i64; 64]>::new(), Vec::<&Class>::new());
+        let mut own_frames: &[&str] = &["fillInStackTrace", "<init>"];
+        for frame in self.own_frames() {
+            frame.visit_positions(|method, bci| {
+                let owner = method.class();
+                while let [name, later @ ..] = own_frames {
+                    if class.is_subtype_of(owner) && method.name() == *name {
+                        return;
+                    }
+                    own_frames = later;
                 }
-            })
-            .map(|activation| i64::from(activation.method.address()) << 32 | i64::from(activation.bci))
-            .collect();
+                if method.is_hidden() {
+                    return;
+                }
+                entries.push(i64::from(method.address()) << 32 | i64::from(bci));
+                let group = owner.header().group;
+                if group != Group::PERMANENT.number() && unloadable.iter().all(|kept| kept.header().group != group) {
+                    unloadable.push(owner);
+                }
+            });
+            if entries.len() >= MAX_DEPTH {
+                entries.truncate(MAX_DEPTH);
+                break;
+            }
+        }
         let mut backtrace = self.new_array_from(&entries)?;
         if !unloadable.is_empty() {
             let wrapper = self.new_array_of(OBJECT.get(), 1 + unloadable.len())?;

@@ -66,6 +66,20 @@ impl Jdk {
     }
 }
 
+/// The methods of a boot class that the VM implements natively, in place of their bytecode.
+pub fn substituted_methods(class: &[u8]) -> &'static [&'static str] {
+    match class {
+        b"sun/security/provider/SHA" | b"sun/security/provider/SHA2" | b"sun/security/provider/SHA5" => {
+            &["implCompress0"]
+        }
+        b"java/util/zip/CRC32C" => &["updateBytes", "updateDirectByteBuffer"],
+        b"java/math/BigInteger" => {
+            &["implMultiplyToLen", "implSquareToLen", "implMontgomeryMultiply", "implMontgomerySquare"]
+        }
+        _ => &[],
+    }
+}
+
 pub static OBJECT: KnownClass = KnownClass::new("java/lang/Object");
 pub static CLASS: KnownClass = KnownClass::new("java/lang/Class");
 pub static STRING: KnownClass = KnownClass::new("java/lang/String");

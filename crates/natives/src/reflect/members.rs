@@ -163,7 +163,7 @@ pub fn new_executable<'s>(cx: &mut Cx<'s>, method: &'static Method) -> Result<Ha
     let (class, attributes, descriptor) = (method.class(), method_attributes(method), method.parsed_descriptor());
     let fields = if method.is_constructor() { &CONSTRUCTORS } else { &METHODS };
     let object = fields.member.declaration.create(cx, class, &attributes)?;
-    fields.member.identify(cx.get(object), method.index(), method.flags().bits() & METHOD_MODIFIERS);
+    fields.member.identify(cx.get(object), method.index(), method.member().flags.bits() & METHOD_MODIFIERS);
 
     let parameters: Vec<FieldType> = descriptor.parameters().collect();
     let parameters = cx.new_array_with(CLASS.get(), parameters, |cx, ty| type_mirror(cx, class, ty.descriptor))?;

@@ -116,6 +116,7 @@ impl Cx<'_> {
             .or_else(|| loader.package(package_of(file.name())).map(|package| package.module))
             .unwrap_or(if modules_exist { loader.unnamed_module() } else { area.java_base() });
         let derivation = Derivation {
+            substituted_methods: if loader.is_boot() { crate::jdk::substituted_methods(&file.name()) } else { &[] },
             injected_fields: if loader.is_boot() { vm().jdk.injected_fields(&file.name()) } else { &[] },
             file,
             arena,

@@ -43,13 +43,9 @@ impl<'a> Activation<'a> {
     #[inline]
     pub fn all_in(frame: Frame) -> SmallVec<[Activation<'a>; 4]> {
         let mut all = SmallVec::new();
-        let mut add =
-            |method, bci| all.push(Activation { method, bci, frame, inlined_callees: all.len(), stack: PhantomData });
-        match frame {
-            Frame::Interpreted(frame) => add(frame.method(), frame.bci()),
-            Frame::Compiled(frame) => compiler().visit_activations(frame, &mut add),
-            Frame::Adapter { .. } | Frame::Entry { .. } => {}
-        }
+        frame.visit_positions(|method, bci| {
+            all.push(Activation { method, bci, frame, inlined_callees: all.len(), stack: PhantomData })
+        });
         all
     }
 

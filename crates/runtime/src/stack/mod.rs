@@ -10,8 +10,9 @@ use std::marker::PhantomData;
 
 pub use activation::{Activation, FrameValues, Slot};
 pub use interpreted::InterpretedFrame;
+use siphon_classfile::Bci;
 use siphon_layout::frame::Anchor;
-use siphon_method_area::Class;
+use siphon_method_area::{Class, Method};
 
 pub use crate::arch::{ENTRY_FRAME_BYTES, entry_return};
 use crate::jdk::CONTINUATION;
@@ -65,6 +66,16 @@ impl Frame {
         let Frame::Interpreted(frame) = self else { return false };
         let method = frame.method();
         method.is_native() && method.name() == "enterSpecial" && CONTINUATION.if_loaded() == Some(method.class())
+    }
+
+    /// Visits the method and bytecode index of each activation in the frame, youngest first.
+    #[inline]
+    pub fn visit_positions(self, mut visit: impl FnMut(&'static Method, Bci)) {
+        match self {
+            Frame::Interpreted(frame) => visit(frame.method(), frame.bci()),
+            Frame::Compiled(frame) => compiler().visit_activations(frame, &mut visit),
+            Frame::Adapter { .. } | Frame::Entry { .. } => {}
+        }
     }
 
     /// Visits classes, such that the frame is sound for as long as they are loaded.
@@ -151,7 +162,12 @@ impl Cx<'_> {
     /// The invocations of the current `Thread`, youngest first: in a virtual thread, none of its carrier's. A native
     /// method sees itself first.
     pub fn activations(&self) -> impl Iterator<Item = Activation<'_>> {
+        self.own_frames().flat_map(Activation::all_in)
+    }
+
+    /// The frames of [`Cx::activations`].
+    pub fn own_frames(&self) -> impl Iterator<Item = Frame> {
         let is_virtual = self.current_thread() != self.carrier_thread();
-        self.frames().take_while(move |frame| !(is_virtual && frame.enters_continuation())).flat_map(Activation::all_in)
+        self.frames().take_while(move |frame| !(is_virtual && frame.enters_continuation()))
     }
 }

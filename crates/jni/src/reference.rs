@@ -77,6 +77,6 @@ impl JObject {
 
 /// Starts a run of local references with a handle that C cannot delete, so that reclaiming deleted ones stops there.
 #[inline]
-pub(crate) fn open_frame(cx: &Cx) {
+pub fn open_frame(cx: &Cx) {
     cx.mirror(OBJECT.get());
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use siphon_heap::{Config, Heap, HeapError};
 use siphon_method_area::{Entries, Method, MethodArea};
 
-use crate::classes::{BootPath, ImageError};
+use crate::classes::{BootPath, Definition, ImageError};
 use crate::jdk::Jdk;
 use crate::native::{Arguments, NativeCode};
 use crate::objects::{self, Collection, PendingList, StringTable};
@@ -28,6 +28,9 @@ pub struct Hooks {
     /// Drops every reference to a class whose arena is dead. The world is stopped.
     pub forget_dead_classes: fn(),
 }
+
+/// May replace the bytes of a class that is about to be defined, unless it is hidden.
+pub type ClassTransformer = fn(&mut Cx, &mut Definition<'_>) -> Result<(), Thrown>;
 
 #[derive(Default)]
 pub struct Counters {
@@ -56,6 +59,8 @@ pub struct Vm {
     /// Called at the end of each collection, while the world is still stopped.
     pub collection_observer: OnceLock<fn(&Collection)>,
     pub boot_path: BootPath,
+    /// Set when the first agent connects.
+    pub class_transformer: OnceLock<ClassTransformer>,
     /// Turns class unloading off, for a tool that remembers classes from one pause to the next.
     pub keeps_all_classes: AtomicBool,
     pub(crate) strings: StringTable,
@@ -102,6 +107,7 @@ impl Vm {
             verbose_gc: options.verbose_gc.into(),
             collection_observer: OnceLock::new(),
             keeps_all_classes: AtomicBool::new(false),
+            class_transformer: OnceLock::new(),
             strings: StringTable::default(),
             compiler: OnceLock::new(),
             reached_main: AtomicBool::new(false),

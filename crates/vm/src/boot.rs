@@ -9,6 +9,7 @@ use siphon_natives::reflect;
 use siphon_runtime::exceptions::CAUSE;
 use siphon_runtime::jdk::{CLASS, METHOD_HANDLE_NATIVES, MODULE, STRING};
 use siphon_runtime::{Cx, Hooks, KnownClass, KnownField, KnownMethod, StartError, Thread, Thrown, Value, Vm, vm};
+use siphon_tooling::{jvmti, management};
 
 use crate::options::Settings;
 use crate::{Installation, InstallationError, counters, invocation, report};
@@ -39,6 +40,8 @@ pub enum BootError {
     Start(#[from] StartError),
     #[error(transparent)]
     Inspector(#[from] siphon_inspector::Error),
+    #[error(transparent)]
+    Agent(#[from] jvmti::AgentError),
     #[error("cannot load the JDK's libjava: {0}")]
     Libjava(String),
     #[error("cannot start a thread: {0}")]
@@ -71,7 +74,7 @@ pub fn boot(settings: Settings) -> Result<&'static Thread, BootError> {
     }
     settings.max_metaspace_bytes.into_iter().for_each(siphon_method_area::metaspace::lower_limit);
     SETTINGS.get_or_init(|| settings);
-    siphon_tooling::management::install(|| self::settings().flags());
+    management::install(|| self::settings().flags());
     report::install_crash_handlers();
     let host = Host {
         libjava: Library::open(&installation.library("libjava.so")).map_err(BootError::Libjava)?,
@@ -84,6 +87,9 @@ pub fn boot(settings: Settings) -> Result<&'static Thread, BootError> {
         reflect_field: reflect::new_field,
     };
     host.install();
+    for agent in &self::settings().agents {
+        jvmti::load_agent(agent.locate(installation), invocation::java_vm())?;
+    }
     let thread = Thread::attach()?;
     siphon_jni::start_signal_dispatcher()?;
     thread.enter(|cx| match start_library(cx) {
@@ -117,7 +123,10 @@ fn start_library(cx: &mut Cx) -> Result<bool, Thrown> {
     if cx.call(&INIT_PHASE_2, &[report_to_stderr, print_stack_trace])?.int() != 0 {
         return Ok(false);
     }
-    cx.call(&INIT_PHASE_3, &[]).map(|_| true)
+    jvmti::begin_start_phase(cx);
+    cx.call(&INIT_PHASE_3, &[])?;
+    jvmti::begin_live_phase(cx);
+    Ok(true)
 }
 
 /// Runs no Java, since there may be no `System.err` yet.

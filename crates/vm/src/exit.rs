@@ -14,6 +14,7 @@ static RUN_HOOKS: KnownMethod = KnownMethod::new(&SHUTDOWN, "shutdown", "()V");
 /// The last work of the VM, whichever way it ends. A second thread that gets here waits for the first.
 fn finish(cx: &mut Cx) {
     static FINISHED: Once = Once::new();
+    siphon_tooling::jvmti::end_live_phase(cx);
     cx.blocked(|| {
         FINISHED.call_once(|| {
             siphon_jit::before_exit();

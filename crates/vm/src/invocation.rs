@@ -9,6 +9,7 @@ use siphon_jni::marshal::FromC;
 use siphon_jni::threads::{Group, become_java_thread};
 use siphon_jni::{Env, JObject, c_array};
 use siphon_runtime::Thread;
+use siphon_tooling::jvmti;
 
 use crate::boot::{BootError, boot};
 use crate::exit::{exit_process, shut_down};
@@ -123,6 +124,9 @@ unsafe extern "C" fn created_vms(vms: *mut *const JavaVM, room: jsize, count: Op
 extern "C" fn get_env(_: *const JavaVM, env: &mut *const c_void, version: jint) -> jint {
     let status;
     (*env, status) = match Thread::current() {
+        _ if jvmti::is_version(version) => {
+            jvmti::new_environment(version).map_or((std::ptr::null(), JNI_EVERSION), |env| (env, JNI_OK))
+        }
         None => (std::ptr::null(), JNI_EDETACHED),
         Some(thread) if siphon_jni::is_supported_version(version) => (Env::of(thread).as_ptr(), JNI_OK),
         Some(_) => (std::ptr::null(), JNI_EVERSION),

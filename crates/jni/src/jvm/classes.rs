@@ -1,5 +1,7 @@
 //! Finding and defining classes for `Class.forName`, `ClassLoader`, `Lookup` and `Unsafe`.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use siphon_classfile::Utf8;
 use siphon_method_area::Class;
 use siphon_runtime::classes::{Definition, Hidden};
@@ -65,7 +67,7 @@ fn define_through_lookup(
         strong: flags & STRONG_LOADER_LINK != 0,
         trusted: flags & ACCESS_VM_ANNOTATIONS != 0,
     });
-    let source = vm().options.verbose_class.then(|| lookup.to_string());
+    let source = vm().verbose_class.load(Relaxed).then(|| lookup.to_string());
     // SAFETY: libjava passes that many bytes.
     let definition = unsafe { definition(lookup.loader(), name, bytes, length) };
     let class =

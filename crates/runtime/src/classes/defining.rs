@@ -1,6 +1,7 @@
 //! Deriving a class from the bytes of a class file (JVMS 5.3.5).
 
 use std::borrow::Cow;
+use std::sync::atomic::Ordering::Relaxed;
 
 use siphon_classfile::{AccessFlags, ClassFile, Names, Utf8, version};
 use siphon_method_area::{Arena, Class, Derivation, Loader, Method, Module, package_of};
@@ -74,7 +75,7 @@ impl Cx<'_> {
         let standing = if class.is_hidden() { class } else { self.record_class(class.loader(), class)? };
         if standing == class {
             vm().method_area.record(class);
-            if vm().options.verbose_class {
+            if vm().verbose_class.load(Relaxed) {
                 let image = class.module().name().map(|module| format!("jrt:/{module}")).unwrap_or_default();
                 let seconds = vm().started.elapsed().as_secs_f64();
                 println!("[{seconds:.3}s][info][class,load] {class} source: {}", source.unwrap_or(&image));
@@ -83,7 +84,10 @@ impl Cx<'_> {
         Ok(standing)
     }
 
-    pub(super) fn derive_class(&mut self, definition: Definition<'_>) -> Result<&'static Class, Thrown> {
+    pub(super) fn derive_class(&mut self, mut definition: Definition<'_>) -> Result<&'static Class, Thrown> {
+        if let Some(transform) = vm().class_transformer.get().filter(|_| definition.hidden.is_none()) {
+            self.scope(|cx| transform(cx, &mut definition))?;
+        }
         self.make_room_for_class()?;
         if definition.hidden.is_none_or(|hidden| hidden.strong) {
             return self.derive_class_in(definition.loader.arena(), definition);

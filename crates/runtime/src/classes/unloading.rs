@@ -6,6 +6,7 @@ use parking_lot::{RwLock, RwLockWriteGuard};
 use siphon_heap::{Group, Kind};
 use siphon_method_area::metaspace;
 
+use crate::objects::Cause;
 use crate::thread::World;
 use crate::{Cx, Thrown, vm};
 
@@ -54,9 +55,9 @@ impl Cx<'_> {
     /// Unloads classes if that is due, and throws if there is still no room for another.
     pub(super) fn make_room_for_class(&mut self) -> Result<(), Thrown> {
         if metaspace::is_exhausted() {
-            self.collect(Kind::LastDitch);
+            self.collect_for(Cause::Metaspace, Kind::LastDitch);
         } else if metaspace::unloadable_bytes() > LIMIT.load(Ordering::Relaxed) {
-            self.collect(Kind::Full);
+            self.collect_for(Cause::Metaspace, Kind::Full);
         }
         if metaspace::is_exhausted() { Err(self.throw_out_of_memory("Metaspace")) } else { Ok(()) }
     }

@@ -8,6 +8,7 @@ use siphon_layout::object::{self, HASH_SHIFT, HEADER_BYTES, LENGTH_OFFSET, MAX_A
 use siphon_layout::thread::ThreadHeader;
 use siphon_method_area::Class;
 
+use super::Cause;
 use crate::classes::Permission;
 use crate::exceptions::{INSTANTIATION_ERROR, NEGATIVE_ARRAY_SIZE};
 use crate::{Cx, Handle, KnownClass, KnownMethod, Primitive, Raw, Thrown, vm};
@@ -178,7 +179,7 @@ impl<'s> Cx<'s> {
             let permission = (kind == Kind::LastDitch).then(|| Permission::wait_for(cx));
             cx.stop_the_world(|world| {
                 attempt().or_else(|| {
-                    world.collect_with(Request { kind, needed_bytes: bytes }, permission.as_ref());
+                    world.collect_with(Request { kind, needed_bytes: bytes }, Cause::Allocation, permission.as_ref());
                     attempt()
                 })
             })

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use siphon_heap::{Group, Heap, Kind, ReferenceLayout, Request, Roots, Usage};
+use siphon_method_area::metaspace;
 
 use super::PendingList;
 use crate::classes::Permission;
@@ -51,13 +52,22 @@ impl Roots for ThreadRoots<'_> {
     }
 }
 
+/// Why a collection ran.
+#[derive(Clone, Copy)]
+pub enum Cause {
+    Allocation,
+    Metaspace,
+    Request,
+}
+
 /// A collection that has just ended.
 pub struct Collection {
-    pub request: Request,
+    pub cause: Cause,
     pub full: bool,
     pub pause: Duration,
     pub before: Usage,
     pub after: Usage,
+    pub metaspace_before: usize,
 }
 
 /// Prints a line of `-verbose:gc`.
@@ -78,11 +88,11 @@ impl World<'_> {
     }
 
     pub fn collect(&self, request: Request) {
-        self.collect_with(request, None);
+        self.collect_with(request, Cause::Request, None);
     }
 
     /// Without `permission` to unload classes, this takes it if it is free.
-    pub(crate) fn collect_with(&self, request: Request, permission: Option<&Permission>) {
+    pub(crate) fn collect_with(&self, request: Request, cause: Cause, permission: Option<&Permission>) {
         let (vm, own_permission) = (vm(), permission.is_none().then(Permission::if_free).flatten());
         let mut roots = ThreadRoots {
             world: self,
@@ -91,7 +101,7 @@ impl World<'_> {
         for thread in self.threads() {
             thread.with_buffer(|buffer| vm.heap.retire(buffer));
         }
-        let before = vm.heap.usage();
+        let (before, metaspace_before) = (vm.heap.usage(), metaspace::used_bytes());
         // SAFETY: the world is stopped and every buffer is retired.
         let collected = unsafe { vm.heap.collect(request, &mut roots) };
         // SAFETY: the collector has just reported these addresses, and the world is still stopped.
@@ -102,8 +112,14 @@ impl World<'_> {
         }
         let counter = if collected.full { &vm.counters.full_collections } else { &vm.counters.young_collections };
         counter.fetch_add(1, Relaxed);
-        let collection =
-            Collection { request, full: collected.full, pause: collected.pause, before, after: vm.heap.usage() };
+        let collection = Collection {
+            cause,
+            metaspace_before,
+            full: collected.full,
+            pause: collected.pause,
+            before,
+            after: vm.heap.usage(),
+        };
         if vm.verbose_gc.load(Relaxed) {
             report(&collection);
         }
@@ -122,8 +138,12 @@ impl World<'_> {
 impl Cx<'_> {
     /// What `System.gc()` asks for with [`Kind::Full`].
     pub fn collect(&mut self, kind: Kind) {
+        self.collect_for(Cause::Request, kind);
+    }
+
+    pub(crate) fn collect_for(&mut self, cause: Cause, kind: Kind) {
         let permission = (kind != Kind::Young).then(|| Permission::wait_for(self));
-        self.stop_the_world(|world| world.collect_with(Request { kind, needed_bytes: 0 }, permission.as_ref()));
+        self.stop_the_world(|world| world.collect_with(Request { kind, needed_bytes: 0 }, cause, permission.as_ref()));
     }
 
     /// Collects, and returns how many bytes the thread may allocate before it must again. That starts at none and
@@ -132,7 +152,10 @@ impl Cx<'_> {
         const AT_EVERY_ALLOCATION: u64 = 2000;
         const FULL_EVERY: u64 = 500;
         let count = vm().counters.stress_collections.fetch_add(1, Relaxed);
-        self.collect(if count % FULL_EVERY == FULL_EVERY - 1 { Kind::Full } else { Kind::Young });
+        self.collect_for(
+            Cause::Allocation,
+            if count % FULL_EVERY == FULL_EVERY - 1 { Kind::Full } else { Kind::Young },
+        );
         count.saturating_sub(AT_EVERY_ALLOCATION) as usize * 8
     }
 }

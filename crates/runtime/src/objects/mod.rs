@@ -8,7 +8,7 @@ mod pending_list;
 mod raw;
 mod strings;
 
-pub use collection::Collection;
+pub use collection::{Cause, Collection};
 pub(crate) use collection::{describe_references, pending_references};
 pub use pending_list::PendingList;
 pub use raw::{Primitive, Raw, load_reference, store_reference};

@@ -7,7 +7,6 @@ use std::time::{Duration, SystemTime};
 
 use siphon_jni::JObject;
 use siphon_macros::jni_function;
-use siphon_method_area::Class;
 use siphon_runtime::exceptions::ILLEGAL_ARGUMENT;
 use siphon_runtime::{Cx, Handle, Thrown, vm};
 
@@ -57,11 +56,10 @@ pub fn long_attribute(cx: &mut Cx, collector: Option<Handle>, attribute: i32) ->
     let collector = collector.map(|collector| Manager::of(cx, collector)).transpose()?;
     let tally = collector.map(|collector| HISTORY.lock().tally(collector));
     let census = *vm().threads.census.lock();
-    let has_file = |class: &Class| !class.is_array() && !class.is_primitive();
+    let (area, unloaded) = (&vm().method_area, vm().method_area.unloaded_classes() as i64);
     Ok(match (attribute, tally) {
-        (CLASSES_LOADED, _) => vm().method_area.classes().into_iter().filter(|class| has_file(class)).count() as i64,
-        // The method area only grows.
-        (CLASSES_UNLOADED, _) => 0,
+        (CLASSES_LOADED, _) => area.classes().iter().filter(|class| class.file().is_some()).count() as i64 + unloaded,
+        (CLASSES_UNLOADED, _) => unloaded,
         (THREADS_STARTED, _) => census.started as i64,
         (THREADS_LIVE, _) => census.live as i64,
         (THREADS_PEAK, _) => census.peak as i64,

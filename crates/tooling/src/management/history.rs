@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use siphon_heap::{Kind, RootSlot};
-use siphon_runtime::objects::Collection;
+use siphon_heap::RootSlot;
+use siphon_runtime::objects::{Cause, Collection};
 use siphon_runtime::vm;
 
 use super::notifier::{self, Notice};
-use super::pools::{MANAGERS, Manager, POOLS, Usage};
+use super::pools::{MANAGERS, Manager, POOLS, Pool, Usage};
 
 /// Taken during a pause, so never held at a safepoint.
 pub static HISTORY: Mutex<History> =
@@ -101,15 +101,18 @@ impl History {
 
 /// The causes that metrics libraries know.
 fn cause_of(collection: &Collection) -> &'static str {
-    match collection.request {
-        request if request.kind == Kind::Full && request.needed_bytes == 0 => "System.gc()",
-        _ => "Allocation Failure",
+    match collection.cause {
+        Cause::Allocation => "Allocation Failure",
+        Cause::Metaspace => "Metadata GC Threshold",
+        Cause::Request => "System.gc()",
     }
 }
 
 pub fn record(collection: &Collection) {
     let collector = if collection.full { Manager::Full } else { Manager::Young };
-    let [before, after] = [&collection.before, &collection.after].map(|heap| POOLS.map(|pool| pool.usage_given(heap)));
+    let [mut before, after] =
+        [&collection.before, &collection.after].map(|heap| POOLS.map(|pool| pool.usage_given(heap)));
+    before[Pool::Metaspace as usize] = Usage::of_metaspace(collection.metaspace_before);
     let history = &mut *HISTORY.lock();
     for (index, pool) in history.pools.iter_mut().enumerate() {
         pool.observe(before[index]);

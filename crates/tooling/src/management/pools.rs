@@ -28,6 +28,15 @@ pub struct Usage {
 impl Usage {
     pub const EMPTY: Usage = Usage { initial: 0, used: 0, committed: 0, max: None };
 
+    /// The system backs the areas outside the heap page by page.
+    fn of_area(used: usize, max: usize) -> Usage {
+        Usage { initial: 0, used, committed: used.next_multiple_of(siphon_os::page_size()), max: Some(max) }
+    }
+
+    pub fn of_metaspace(used: usize) -> Usage {
+        Usage::of_area(used, metaspace::limit_bytes())
+    }
+
     pub fn to_java<'s>(self, cx: &mut Cx<'s>) -> Result<Handle<'s>, Thrown> {
         // The constructor insists on this order, and a limit can be overshot a little.
         let committed = self.committed.min(self.max.unwrap_or(usize::MAX));
@@ -94,16 +103,9 @@ impl Pool {
 
     pub fn usage_given(self, heap: &siphon_heap::Usage) -> Usage {
         let generation = |PoolUsage { used, committed }| Usage { used, committed, ..Usage::EMPTY };
-        // The system backs these areas page by page.
-        let area = |used: usize, max| Usage {
-            initial: 0,
-            used,
-            committed: used.next_multiple_of(siphon_os::page_size()),
-            max: Some(max),
-        };
         match self {
-            Pool::Code => area(vm().counters.code_bytes.load(Relaxed) as usize, CODE.len()),
-            Pool::Metaspace => area(metaspace::used_bytes(), metaspace::limit_bytes()),
+            Pool::Code => Usage::of_area(vm().counters.code_bytes.load(Relaxed) as usize, CODE.len()),
+            Pool::Metaspace => Usage::of_metaspace(metaspace::used_bytes()),
             Pool::Eden => generation(heap.eden),
             Pool::Survivor => generation(heap.survivor),
             // The generations share one limit, and only this one can grow to it.

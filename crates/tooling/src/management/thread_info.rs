@@ -48,6 +48,8 @@ impl<'s> Snapshot<'s> {
         let foreign = entry.and_then(Iterator::last).map_or(0, |(index, _)| index + 1);
         let frames: Vec<Location> =
             activations().skip(foreign).take(wanted.frames).map(|each| (each.method, each.bci)).collect();
+        // The mirrors keep the methods from being unloaded.
+        frames.iter().for_each(|(method, _)| _ = cx.mirror(method.class()));
         let monitors = if wanted.monitors { world.held_monitors(thread) } else { Vec::new() };
         let monitors = monitors.into_iter().filter_map(|(object, depth)| {
             let own = |depth: usize| depth.checked_sub(foreign).filter(|&depth| depth < frames.len());

@@ -33,6 +33,7 @@ const FLAGS: &[(&str, Flag)] = &[
     ("MaxMetaspaceSize", Valued(|s, v| parse_size(v).map(|bytes| s.max_metaspace_bytes = Some(bytes)))),
     ("MaxRAM", Valued(|s, v| parse_size(v).map(|bytes| s.heap.memory = Some(bytes)))),
     ("MaxRAMPercentage", Valued(|s, v| percentage(v).map(|share| s.heap.max_percentage = Some(share)))),
+    ("MinRAMPercentage", Valued(|s, v| percentage(v).map(|share| s.heap.min_percentage = Some(share)))),
     ("PerfMap", Switch(|s, on| s.runtime.perf_map = on)),
     ("PrintCompilation", Switch(|s, on| s.runtime.print_compilation = on)),
     ("PrintFlagsFinal", Switch(|s, on| s.print_flags = on)),
@@ -59,7 +60,7 @@ const WITHOUT_EFFECT: &str = "\
     G1RSetUpdatingPauseTimePercent G1ReservePercent GCTimeRatio GuaranteedSafepointInterval HeapDumpOnOutOfMemoryError \
     HeapDumpPath IgnoreUnrecognizedVMOptions InitialCodeCacheSize InitialRAMPercentage InitiatingHeapOccupancyPercent \
     Inline InlineSmallCode MaxGCPauseMillis MaxHeapFreeRatio MaxInlineLevel MaxInlineSize MaxJavaStackTraceDepth \
-    MaxNewSize MaxTenuringThreshold MetaspaceSize MinHeapFreeRatio MinHeapSize MinRAMPercentage \
+    MaxNewSize MaxTenuringThreshold MetaspaceSize MinHeapFreeRatio MinHeapSize \
     NativeMemoryTracking NewRatio NewSize OmitStackTraceInFastThrow OnError OnOutOfMemoryError OptimizeStringConcat \
     ParallelGCThreads ParallelRefProcEnabled PerfDisableSharedMem PreserveFramePointer PrintCommandLineFlags \
     PrintGCDetails PrintWarnings ReservedCodeCacheSize ResizeTLAB RestrictContended SegmentedCodeCache \

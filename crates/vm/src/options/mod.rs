@@ -1,5 +1,6 @@
 //! The options that reach the VM once the launcher has taken its own. `docs/options.md` lists them.
 
+mod agents;
 mod flags;
 mod sizes;
 mod values;
@@ -8,6 +9,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use agents::{AgentOption, JAVA_AGENT};
 use siphon_runtime::Options;
 use sizes::{HeapRequest, parse_size};
 
@@ -50,7 +52,7 @@ const WITHOUT_EFFECT: [&str; 14] = [
 ];
 
 /// Prefixes of options whose effect a program may depend on, so that ignoring them would mislead.
-const UNSUPPORTED: [&str; 5] = ["-Xbootclasspath", "-Xrun", "-agentlib:", "-agentpath:", "-javaagent:"];
+const UNSUPPORTED: [&str; 2] = ["-Xbootclasspath", "-Xrun"];
 
 /// Properties in which the launcher describes the program. They are not among the VM's arguments.
 const LAUNCHER_PROPERTIES: [&str; 3] = ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"];
@@ -80,6 +82,7 @@ pub struct Settings {
     /// What `getInputArguments` reports.
     pub arguments: Vec<OsString>,
     pub assertions: Assertions,
+    pub agents: Vec<AgentOption>,
     pub inspector: siphon_inspector::Options,
     pub counters_file: Option<PathBuf>,
     pub ignore_containers: bool,
@@ -125,6 +128,11 @@ impl Settings {
             }
         } else if let Some(paths) = option.strip_prefix(b"-Xbootclasspath/a:") {
             self.runtime.boot_class_path.push(OsStr::from_bytes(paths).into());
+        } else if let Some(agent) = AgentOption::parse(option) {
+            self.agents.push(agent);
+            if option.starts_with(JAVA_AGENT) {
+                self.apply(b"--add-modules=java.instrument")?;
+            }
         } else {
             return self.apply_text(&String::from_utf8_lossy(option));
         }
@@ -252,7 +260,7 @@ mod tests {
         assert_eq!(error("-Xss1k"), "Invalid thread stack size: -Xss1k");
         assert_eq!(error("--patch-module=m"), "Invalid patch: --patch-module=m");
         assert_eq!(error("-early"), "Unrecognized option: -early");
-        assert_eq!(error("-javaagent:a.jar"), "Unsupported option: -javaagent:a.jar");
+        assert_eq!(error("-Xrunjdwp"), "Unsupported option: -Xrunjdwp");
         assert!(parse("-XX:+Nonsense -Xnonsense -XX:+IgnoreUnrecognizedVMOptions").is_ok());
     }
 

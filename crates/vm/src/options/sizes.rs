@@ -3,6 +3,9 @@
 use siphon_heap::{LARGEST_HEAP_BYTES, SMALLEST_HEAP_BYTES};
 
 const DEFAULT_MAX_PERCENTAGE: f64 = 25.0;
+const DEFAULT_MIN_PERCENTAGE: f64 = 50.0;
+/// A heap is given this much if that is within the other percentage, as HotSpot's is in a small container.
+const SMALL_HEAP_BYTES: usize = 126 << 20;
 
 /// Digits, then at most one of `k`, `m`, `g` and `t` in either case.
 pub fn parse_size(text: &str) -> Option<usize> {
@@ -18,6 +21,7 @@ pub struct HeapRequest {
     /// What the percentages are of, if not the memory that the process may use.
     pub memory: Option<usize>,
     pub max_percentage: Option<f64>,
+    pub min_percentage: Option<f64>,
 }
 
 impl HeapRequest {
@@ -30,8 +34,12 @@ impl HeapRequest {
         let initial = self.initial.unwrap_or(0);
         let max = self.max.unwrap_or_else(|| {
             let memory = self.memory.unwrap_or_else(physical_memory);
-            let share = memory as f64 * self.percentage() / 100.0;
-            (share as usize).clamp(SMALLEST_HEAP_BYTES, LARGEST_HEAP_BYTES).max(initial)
+            let share = |percentage: f64| (memory as f64 * percentage / 100.0) as usize;
+            let bytes = match share(self.min_percentage.unwrap_or(DEFAULT_MIN_PERCENTAGE)) {
+                small @ ..SMALL_HEAP_BYTES => small,
+                _ => share(self.percentage()).max(SMALL_HEAP_BYTES),
+            };
+            bytes.clamp(SMALLEST_HEAP_BYTES, LARGEST_HEAP_BYTES).max(initial)
         });
         (initial, max)
     }

@@ -35,8 +35,9 @@ static UNLOADERS: Mutex<Vec<(extern "C" fn(usize), usize)>> = Mutex::new(Vec::ne
 /// Loads an agent and runs its `Agent_OnLoad`. The VM exists, and has no threads or classes yet.
 pub fn load_agent(Agent { name, paths, options }: Agent, java_vm: *const JavaVM) -> Result<(), AgentError> {
     type OnLoad = extern "C" fn(*const JavaVM, *mut c_char, *const c_void) -> i32;
-    let opened = paths.iter().fold(Err(String::new()), |opened, path| opened.or_else(|_| Library::open(path)));
-    let library = opened.map_err(|problem| AgentError::Missing(name.clone(), problem))?;
+    let mut problem = String::new();
+    let library = paths.iter().find_map(|path| Library::open(path).map_err(|latest| problem = latest).ok());
+    let library = library.ok_or_else(|| AgentError::Missing(name.clone(), problem))?;
     let on_load = library.symbol(c"Agent_OnLoad").ok_or_else(|| AgentError::NoEntry(name.clone()))?;
     // SAFETY: the specification gives these symbols their types.
     let (on_load, on_unload) = unsafe {

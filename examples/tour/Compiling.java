@@ -33,6 +33,11 @@ public class Compiling {
             measure(square, false);
         }
         measure(square, true);
+        try {
+            measure(null, false); // never seen before, so the interpreter takes over
+        } catch (NullPointerException expected) {
+            // The compiled code is still good for every other call.
+        }
         Shape triangle = new Triangle(); // the compiled code is discarded
         measure(triangle, true);
     }

@@ -29,12 +29,13 @@ public class Shapes {
     }
 
     public static void main(String[] args) {
-        int six = twice(3); // invokestatic: linked statically
-        Shape shape = new Square(); // invokespecial: so is a constructor
-        int area = shape.area(); // invokevirtual: the receiver's class decides
+        int six = twice(3); // invokestatic
+        Shape shape = new Square(); // invokespecial
+        int area = shape.area(); // invokevirtual
         Named named = shape;
-        String name = named.name(); // invokeinterface: likewise, by another table
-        Runnable print = () -> System.out.println(six + name.length() + 1); // invokedynamic
+        String name = named.name(); // invokeinterface
+        Runnable print = // invokedynamic
+            () -> System.out.println(six + name.length() + 1);
         print.run();
         System.out.println(area);
     }

@@ -104,5 +104,6 @@ test('a compiled frame is marked, and its code shows what it inlined and assumed
   assert.match(await ui.text('.machine'), /imul .* call .* for pc 7/);
   await ui.press('r');
   assert.match(await ui.text('.assumptions li'), /broken by a new class$/);
+  assert.match(await ui.text('.deoptimisations li'), /^Compiling\.measure\(.*did something new at pc 1\. ×1$/);
   assert.match(await ui.text('.compilations .row[aria-current]'), /discarded$/);
 });

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { here, run, runBare, scratch, serve } from './support.js';
+import { env, here, run, runBare, scratch, serve } from './support.js';
 
 const methodsIn = (trace) => [...new Set(trace.match(/(?<=^\[main\] \S+ )[^(]+/gm))];
 
@@ -64,4 +66,14 @@ test('an unwritable recording is reported before the program runs', () => {
   assert.equal(status, 1);
   assert.match(stdout + stderr, /cannot write \S+a\.html: No such file or directory/);
   assert.doesNotMatch(stdout, /Hello, world/);
+});
+
+test('the URL is handed to the browser that the user has named', async (t) => {
+  const [browser, pipe] = [join(scratch, 'browser'), join(scratch, 'opened')];
+  execFileSync('mkfifo', [pipe]);
+  writeFileSync(browser, `#!/bin/sh\nprintf %s "$1" > '${pipe}'\n`, { mode: 0o700 });
+  env.BROWSER = browser;
+  t.after(() => (env.BROWSER = 'none'));
+  const { url } = await serve('--inspect', '-cp', scratch, 'Hello');
+  assert.equal(await readFile(pipe, 'utf8'), url);
 });

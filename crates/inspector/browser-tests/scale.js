@@ -85,7 +85,7 @@ async function live() {
   await report('a page of instances', 10, () => next('.histogram'));
   await ui.click('.histogram .reference');
   await ui.page.waitForSelector('.object-bytes h2:has-text("Scale$Node")');
-  await report('the path to a leaf', 1, () => time(ui, { click: '.object-bytes button', text: 'Find' }, '.path'));
+  await report('the path from a root', 1, () => time(ui, { click: '.object-bytes button', text: 'Find' }, '.path'));
 }
 
 async function instances(ui) {
@@ -101,12 +101,14 @@ async function recorded() {
   console.log(
     `recording 100,000 steps: ${((performance.now() - start) / 1000).toFixed(1)} s, ${statSync(path).size >> 20} MB`,
   );
+  const ui = await open(pathToFileURL(path).href);
   await report('opening it', 3, async () => {
-    await closePages();
-    const ui = await open(pathToFileURL(path).href);
+    await processorTime(ui);
+    // Loading a page restarts the count of its processor time.
+    await ui.page.reload();
+    await ui.page.waitForSelector('.sentence');
     return [await ui.page.evaluate(() => performance.now()), await processorTime(ui)];
   });
-  const ui = await open(pathToFileURL(path).href);
   await report('going to its end', 1, () => time(ui, { key: 'End' }));
   await report('a step back', 25, () => time(ui, { key: 'ArrowLeft' }));
 }

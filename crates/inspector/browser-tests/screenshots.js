@@ -2,7 +2,7 @@
 
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { closeBrowser, closePages, compile, inspect, nativeLibrary, openServed, scratch } from './support.js';
+import { closeBrowser, closePages, compile, inspect, nativeLibrary, openServed, root, scratch } from './support.js';
 
 const [directory, ...wanted] = process.argv.slice(2);
 
@@ -14,6 +14,14 @@ async function at(args, line, options) {
 
 /** Each scene calls `save` for each of its views. */
 const SCENES = {
+  async start(save) {
+    const source = join(root, 'examples/Hello.java');
+    const ui = await openServed(['--inspect', source], { viewport: { width: 1024, height: 768 } });
+    await save(ui, 'start');
+    await ui.toggleBreakpoint('println');
+    await ui.click('button.breakpoints');
+    await save(ui, 'breakpoints');
+  },
   async overview(save) {
     const ui = await at(['DataAreas'], 'int result =');
     await ui.stepTo('imul');

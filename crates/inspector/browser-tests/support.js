@@ -12,7 +12,7 @@ import { chromium } from 'playwright-core';
 export const root = fileURLToPath(new URL('../../..', import.meta.url));
 export const here = fileURLToPath(new URL('.', import.meta.url));
 const siphon = process.env.SIPHON ?? join(root, 'target/debug/siphon');
-const env = { ...process.env, BROWSER: 'none' };
+export const env = { ...process.env, BROWSER: 'none' };
 
 /** Holds the compiled examples, and whatever a test writes. */
 export const scratch = mkdtempSync(join(tmpdir(), 'siphon-inspector-'));

@@ -23,17 +23,17 @@ export function controls(app) {
   const status = app.isCutShort ? 'cutShort' : app.status === 'paused' && !app.isAtEnd ? 'past' : app.status;
   const oninput = (/** @type {any} */ event) => app.seek(Number(event.target.value));
   const stopOnThrow = { role: 'switch', 'aria-checked': String(app.stopOnThrow), title: tooltip('throw') };
+  const breakpoints = h(
+    'button.breakpoints',
+    { popovertarget: 'breakpoints' },
+    t('breakpoints'),
+    app.breakpoints.size > 0 && h('span.tag', app.breakpoints.size),
+  );
   return h(
     'footer.controls',
     h('.group', button('back', app.index === 0), button('instruction')),
     h('.group', button('into'), button('over'), button('out')),
-    h('.group', button(app.status === 'running' ? 'pause' : 'run')),
-    h(
-      'button.breakpoints',
-      { popovertarget: 'breakpoints' },
-      t('breakpoints'),
-      app.breakpoints.size > 0 && h('span.tag', app.breakpoints.size),
-    ),
+    h('.group', button(app.status === 'running' ? 'pause' : 'run'), breakpoints),
     h('button.switch', stopOnThrow, { onclick: () => app.toggleStopOnThrow() }, t('stopOnThrow')),
     h('input', {
       type: 'range',

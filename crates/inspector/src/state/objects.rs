@@ -16,8 +16,8 @@ use crate::selection::is_application;
 
 /// How many of the library's objects in a row to follow: enough to get through a `HashMap`.
 pub const LIBRARY_DEPTH: u8 = 3;
-/// Past this many objects, references are no longer followed.
-const OBJECT_BUDGET: usize = 150;
+/// How many objects' references to follow.
+const OBJECT_BUDGET: usize = 48;
 const ELEMENTS_SHOWN: usize = 16;
 const FREED_SHOWN: usize = 16;
 const BYTES_SHOWN: usize = 256;
@@ -76,10 +76,7 @@ impl<'a> Reading<'a> {
                 Some(reach) if !is_plumbing(class) => reach.checked_sub(1),
                 _ => None,
             };
-            if onward.is_some()
-                && followed.len() + self.queue.len() < OBJECT_BUDGET
-                && followed.insert(object.address())
-            {
+            if onward.is_some() && followed.len() < OBJECT_BUDGET && followed.insert(object.address()) {
                 self.queue.extend(contents(object).into_iter().filter_map(Datum::object).map(|child| (child, onward)));
             }
         }

@@ -112,8 +112,8 @@ export function explanationPanel(app, entry) {
     ),
     h(
       'a.aside',
-      { href: `${SPECIFICATION}/${page}`, target: '_blank', rel: 'noreferrer' },
-      t('specification'),
+      { href: `${SPECIFICATION}/${page}`, target: '_blank', rel: 'noreferrer', title: t('specification') },
+      h('span', t('specification')),
       icon('open'),
     ),
   ];

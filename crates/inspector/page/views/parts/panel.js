@@ -42,7 +42,7 @@ export function fold(app, name, byDefault, ...label) {
 }
 
 /** @param {Area} area */
-export const usage = ({ used, limit }) => t('usedOf', bytes(used), bytes(limit));
+export const usage = ({ used, limit }) => (used === limit ? bytes(used) : t('usedOf', bytes(used), bytes(limit)));
 
 /** @param {Area} area */
 export const bar = ({ used, limit }) =>

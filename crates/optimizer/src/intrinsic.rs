@@ -57,6 +57,8 @@ pub enum Intrinsic {
         is_dispatched: bool,
     },
     IsCompileConstant,
+    /// Does nothing.
+    Nothing,
     /// Returns its first argument.
     Identity,
 }
@@ -88,6 +90,7 @@ impl Intrinsic {
             ("Integer" | "Long", "rotateRight") => RotateRight,
             ("Float", "floatToRawIntBits" | "intBitsToFloat") => Unary(U::Bits),
             ("Double", "doubleToRawLongBits" | "longBitsToDouble") => Unary(U::Bits),
+            ("Object", "<init>") => Nothing,
             ("Object", "getClass") => GetClass,
             ("Object", "hashCode") | ("System", "identityHashCode") => HashCode,
             ("Object", "clone") => Clone,

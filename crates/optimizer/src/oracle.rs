@@ -136,11 +136,24 @@ pub enum KnownField {
     ClassInitializer,
 }
 
+/// Declares a method of [`Oracle`]. One that may be refused is refused by default.
+macro_rules! question {
+    ($(#[$doc:meta])* $name:ident($($arg:ident: $ty:ty),*) -> $answer:ty) => {
+        $(#[$doc])* fn $name(&mut self, $($arg: $ty),*) -> $answer;
+    };
+    ($(#[$doc:meta])* $name:ident($($arg:ident: $ty:ty),*) -> $answer:ty = $default:expr) => {
+        $(#[$doc])* fn $name(&mut self, $($arg: $ty),*) -> $answer {
+            _ = ($($arg,)*);
+            $default
+        }
+    };
+}
+
 macro_rules! questions {
-    ($($(#[$doc:meta])* $fact:ident: fn $name:ident($($arg:ident: $ty:ty),*) -> $answer:ty;)*) => {
+    ($($(#[$doc:meta])* $fact:ident: fn $name:ident($($arg:ident: $ty:ty),*) -> $answer:ty $(= $default:expr)?;)*) => {
         /// The answers that compiled code relies on for being correct.
         pub trait Oracle {
-            $($(#[$doc])* fn $name(&mut self, $($arg: $ty),*) -> $answer;)*
+            $(question! { $(#[$doc])* $name($($arg: $ty),*) -> $answer $(= $default)? })*
         }
 
         /// A question and its answer.
@@ -175,36 +188,36 @@ questions! {
     Method: fn method(method: MethodId) -> MethodInfo;
     IsSubtype: fn is_subtype(class: ClassId, of: ClassId) -> bool;
     /// `Some` once the class is initialised.
-    Initialized: fn initialized(class: ClassId) -> Option<()>;
-    Component: fn component(array: ClassId) -> Option<ClassId>;
-    ArrayClass: fn array_class(component: ClassId) -> Option<ClassId>;
+    Initialized: fn initialized(class: ClassId) -> Option<()> = None;
+    Component: fn component(array: ClassId) -> Option<ClassId> = None;
+    ArrayClass: fn array_class(component: ClassId) -> Option<ClassId> = None;
     /// The class that an instruction allocates or tests for. This and the next three give `None` until the
     /// instruction has been linked.
-    ClassAt: fn class_at(site: Site) -> Option<ClassId>;
-    FieldAt: fn field_at(site: Site) -> Option<FieldInfo>;
-    LinkageAt: fn linkage_at(site: Site) -> Option<Linkage>;
-    ConstantAt: fn constant_at(site: Site) -> Option<Constant>;
+    ClassAt: fn class_at(site: Site) -> Option<ClassId> = None;
+    FieldAt: fn field_at(site: Site) -> Option<FieldInfo> = None;
+    LinkageAt: fn linkage_at(site: Site) -> Option<Linkage> = None;
+    ConstantAt: fn constant_at(site: Site) -> Option<Constant> = None;
     /// The class at an index of the method's constant pool, if it has been resolved.
-    CatchType: fn catch_type(method: MethodId, index: u16) -> Option<ClassId>;
+    CatchType: fn catch_type(method: MethodId, index: u16) -> Option<ClassId> = None;
     /// The method that a receiver of exactly this class selects (JVMS 5.4.6).
-    Select: fn select(receiver: ClassId, method: MethodId) -> Option<MethodId>;
+    Select: fn select(receiver: ClassId, method: MethodId) -> Option<MethodId> = None;
     /// The method that every subclass so far selects. The code is discarded when that stops being so.
-    UniqueTarget: fn unique_target(receiver: ClassId, method: MethodId) -> Option<MethodId>;
+    UniqueTarget: fn unique_target(receiver: ClassId, method: MethodId) -> Option<MethodId> = None;
     ClassOf: fn class_of(object: ObjectId) -> ClassId;
-    Mirror: fn mirror(class: ClassId) -> Option<ObjectId>;
+    Mirror: fn mirror(class: ClassId) -> Option<ObjectId> = None;
     /// The class that a `Class` object stands for.
-    Mirrored: fn mirrored(object: ObjectId) -> Option<ClassId>;
-    Length: fn length(array: ObjectId) -> Option<u32>;
+    Mirrored: fn mirrored(object: ObjectId) -> Option<ClassId> = None;
+    Length: fn length(array: ObjectId) -> Option<u32> = None;
     /// The value of a class variable, if it will never change.
-    VariableValue: fn variable_value(variable: VariableId) -> Option<Constant>;
+    VariableValue: fn variable_value(variable: VariableId) -> Option<Constant> = None;
     /// The value of an instance field, if it will never change.
-    FieldValue: fn field_value(object: ObjectId, offset: u32) -> Option<Constant>;
+    FieldValue: fn field_value(object: ObjectId, offset: u32) -> Option<Constant> = None;
     /// An element of an array, unless it is zero or null.
-    ElementValue: fn element_value(array: ObjectId, index: u32) -> Option<Constant>;
+    ElementValue: fn element_value(array: ObjectId, index: u32) -> Option<Constant> = None;
     /// The entry point of a method handle's form, or the method that a `MemberName` names.
-    Target: fn target(object: ObjectId) -> Option<MethodId>;
-    Offset: fn offset(field: KnownField) -> Option<u32>;
-    BooleanArray: fn boolean_array() -> Option<ClassId>;
+    Target: fn target(object: ObjectId) -> Option<MethodId> = None;
+    Offset: fn offset(field: KnownField) -> Option<u32> = None;
+    BooleanArray: fn boolean_array() -> Option<ClassId> = None;
 }
 
 /// An oracle that passes each question on to another, and keeps the answers.

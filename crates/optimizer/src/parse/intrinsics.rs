@@ -27,6 +27,7 @@ impl<P: Program> Parser<'_, P> {
                 self.binary(Binary::RotateLeft, x, left)
             }
             (I::FusedMultiplyAdd, _) => self.pure(Op::FusedMultiplyAdd, ty, &args),
+            (I::Nothing, _) => Value::NONE,
             (I::Identity, &[x, ..]) => x,
             (I::IsCompileConstant, &[x]) => self.int(self.graph[x].op.is_constant().into()),
             (I::GetClass, &[object]) => {

@@ -1,0 +1,66 @@
+//! What only a whole VM can show of the compiler.
+
+mod random;
+mod support;
+
+use std::fs;
+
+use support::{Scratch, fixture};
+
+const JAVAC: [&str; 2] = ["-m", "jdk.compiler/com.sun.tools.javac.Main"];
+
+#[test]
+fn an_inlined_frame_shows_its_locals_and_operand_stack() {
+    for scratch in Scratch::on_each_jdk(&["Inlined.java"]) {
+        let output = scratch.output(scratch.siphon(&[
+            "--add-opens=java.base/java.lang=ALL-UNNAMED",
+            "-XX:+StressCompile",
+            "-XX:CompileCommand=exclude,Inlined::look",
+            "-XX:CompileCommand=exclude,Inlined::main",
+            "-XX:CompileCommand=print,Inlined::outer",
+            "Inlined",
+        ]));
+        let frames_at_call = |line: &str| line.contains("Call").then(|| line.matches('@').count());
+        assert!(output.lines().filter_map(frames_at_call).any(|frames| frames == 3), "not inlined:\n{output}");
+        // What no later instruction reads has been optimised out, and shows as zero.
+        assert!(output.ends_with("inner [0, 1000, 0, 2000] [1007]\nmiddle [1000, 0] [42]\n"), "{output}");
+    }
+}
+
+#[test]
+fn javac_runs_code_that_an_earlier_process_saved() {
+    for scratch in Scratch::on_each_jdk(&["Inlined.java"]) {
+        let class = scratch.directory.path().join("Inlined.class");
+        let expected = fs::read(&class).unwrap();
+        let logs = [(); 2].map(|()| {
+            fs::remove_file(&class).unwrap();
+            let siphon = scratch.siphon(&["-XX:+StressCompile", "-XX:CodeArchive=code", "-XX:+PrintCompilation"]);
+            let log = scratch.output(siphon.args(JAVAC).args(["-d", "."]).arg(fixture("Inlined.java")));
+            assert_eq!(fs::read(&class).unwrap(), expected);
+            log
+        });
+        let count =
+            |log: &str, ending| log.lines().filter(|line| line.contains("javac") && line.contains(ending)).count();
+        assert_eq!(count(&logs[0], "from the archive"), 0);
+        assert!(count(&logs[1], "from the archive") > count(&logs[1], "bytes of code"));
+        assert!(count(&logs[1], "from the archive, with call sites") > 0);
+    }
+}
+
+/// `SIPHON_SEEDS=100..200` tries more programs.
+#[test]
+fn random_programs_run_as_on_hotspot() {
+    let seeds = std::env::var("SIPHON_SEEDS").unwrap_or("0..1".into());
+    let (first, end) = seeds.split_once("..").expect("SIPHON_SEEDS is a range");
+    let [_, scratch] = Scratch::on_each_jdk(&[]);
+    for seed in first.parse().unwrap()..end.parse().unwrap() {
+        fs::write(scratch.directory.path().join("Random.java"), random::program(seed, 150)).unwrap();
+        scratch.output(scratch.jdk.tool("javac").args(["-J-XX:TieredStopAtLevel=1", "Random.java"]));
+        let expected = scratch.output(scratch.jdk.tool("java").args(["-Xint", "Random"]));
+        for mode in ["-Xint", "-XX:+StressCompile", "-XX:+StressDeopt", "-Xcomp"] {
+            let actual = scratch.output(scratch.siphon(&["-XX:+StressCompile", mode, "Random"]));
+            let difference = expected.lines().zip(actual.lines()).find(|(expected, actual)| expected != actual);
+            assert!(actual == expected, "seed {seed} under {mode}: {difference:?}");
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Writes a random Java program that ends, and that prints a digest for each of its methods.
+//!
+//! The methods get small arguments at first and extreme ones later, so that code compiled on the strength of the early
+//! calls has to give up in the middle of whatever it is doing.
+
+use std::fmt::Write;
+
+const PRELUDE: &str = "
+    static class Box {
+        int i; long l; double d; byte b; char c; Box next;
+        Box(int i) { this.i = i; }
+        int get() { return i; }
+        synchronized int bump(int by) { return i += 7 / by; }
+    }
+    static class Twice extends Box { Twice(int i) { super(i); } int get() { return 2 * i; } }
+    static final class Counting extends Box { Counting(int i) { super(i); } int get() { return ++b; } }
+    static int si; static long sl; static Box shared = new Box(1); static int fuel;
+    static long sum(Box box) { return box == null ? 3 : box.i + box.l + box.b + box.c + Double.doubleToLongBits(box.d); }
+    static int pick(int n, int round) {
+        int[] edges = {0, -1, Integer.MIN_VALUE, Integer.MAX_VALUE, 31, 32, 64, -128, 65535, 8};
+        int mixed = (n + round * 31) * 0x9e3779b9;
+        return round < 40 || (mixed & 0x300) != 0 ? 1 + (mixed >>> 29) : edges[(mixed >>> 8) % edges.length];
+    }
+";
+
+/// Each `$` and letter stands for a random part: an `int`, `long`, `double`, `Box`, array, condition, constant, loop
+/// counter, call, or statements.
+#[rustfmt::skip]
+const INTS: &[&str] = &[
+    "i0", "i1", "i2", "$k", "$n", "$n", "si", "p.i", "q.i",
+    "($i + $i)", "($i - $i)", "($i * $i)", "($i / $k)", "($i % $k)", "($i / $i)", "($i % $i)", "($i & $k)", "($i & $i)",
+    "($i | $i)", "($i ^ $i)", "($i << $k)", "($i >> $i)", "($i >>> $k)", "($i + $k)", "(-($i))", "((int) ($l))",
+    "((int) ($d))", "((byte) ($i))", "((char) ($i))", "((short) ($i))", "($c ? $i : $i)", "$a[$n]", "$a[$n + 1]",
+    "$a[$n - i0]", "$a[$i & 7]", "$a[$i]", "bytes[$n]", "$a.length", "$o.get()", "$o.b", "$o.c", "$o.i", "$o.bump($i)",
+    "Math.min($i, $i)", "Math.max($i, $k)", "Math.abs($i)", "Long.compare($l, $l)", "Integer.rotateRight($i, $i)",
+    "Long.numberOfLeadingZeros($l)", "Integer.bitCount($i)", "Integer.valueOf($i).hashCode()", "((Twice) $o).i", "$m",
+];
+#[rustfmt::skip]
+const LONGS: &[&str] = &[
+    "l0", "l1", "sl", "((long) $k)", "0x8000000000000000L", "p.l",
+    "((long) ($i))", "((long) ($d))", "($l + $l)", "($l - $i)", "($l * $l)", "($l / $k)", "($l % $k)", "($l / $l)",
+    "($l & $l)", "($l ^ $l)", "($l << $i)", "($l >> $k)", "($l >>> $k)", "($i & 0xffffffffL)", "$o.l",
+];
+#[rustfmt::skip]
+const DOUBLES: &[&str] = &[
+    "d0", "0.0", "-0.0", "0.1", "Double.NaN", "q.d",
+    "((double) ($i))", "((double) ($l))", "((float) ($d))", "((float) ($l) * 0.1f)", "($d + $d)", "($d * $d)",
+    "($d / $d)", "($d / 4)", "($d % $d)", "(-($d))", "Math.sqrt($d)", "Math.min($d, $d)", "Math.floor($d)",
+];
+const BOXES: &[&str] =
+    &["p", "q", "p", "q", "shared", "$o.next", "new Box($i)", "new Twice($i)", "new Counting($i)", "($c ? $o : $o)"];
+const ARRAYS: &[&str] = &["a", "b", "a", "b", "a", "b", "(new int[] {$i, $i})"];
+#[rustfmt::skip]
+const CONDITIONS: &[&str] = &[
+    "i0 < i1", "i2 > 8", "i1 == 0", "p == q", "q == null",
+    "$i < $i", "$i >= $k", "$i == $k", "$i != $i", "$i <= $i", "$l > $l", "$l == $l", "$d < $d", "!($d >= $d)",
+    "$d != $d", "$o instanceof Twice", "$o == $o", "($c && $c)", "($c || $c)",
+];
+#[rustfmt::skip]
+const CONSTANTS: &[&str] = &["1", "2", "3", "4", "7", "8", "10", "31", "33", "255", "(-1)", "(-8)", "1000003", "0x7fffffff", "0x80000000"];
+/// The statements after the first `SIMPLE` hold others. `#` is a number that no enclosing statement uses.
+#[rustfmt::skip]
+const STATEMENTS: &[&str] = &[
+    "i0 = $i;", "i1 += $i;", "i2 ^= $i;", "l0 = $l;", "l1 += $l;", "d0 = $d;", "si += $i;", "sl ^= $l;", "p = $o;",
+    "q = $o;", "$o.i = $i;", "p.i += $i;", "q.l = $l;", "p.b += $i;", "q.c ^= $i;", "q.d = $d;", "$o.next = $o;",
+    "$a[$n] = $i;", "a[$i & 7] += $i;", "bytes[$n] = (byte) $i;", "b = $a;", "if ($c) shared = $o;", "if ($c) q = null;",
+    "System.arraycopy($a, $i & 3, $a, $n, $i & 3);", "if ($c) return $i;", "if ($c) throw new IllegalStateException();",
+    "if ($c) { $s }", "if ($c) { $s } else { $s }", "{ Box t# = new Box($i); t#.next = new Twice($i); $s t#.i += $i; $s i0 += t#.i + t#.next.get(); }",
+    "for (int n# = 0; n# < a.length; n#++) { $s }", "for (int n# = 0, e# = $i & 15; n# < e#; n#++) { $s }",
+    "for (int n# = $i % 9; n# >= 0; n#--) { $s if ($c) continue; $s }", "for (int n# = $i & 3; n# <= 6; n# += 2) { $s if ($c) break; }",
+    "for (int n# = i0, e# = i1; n# < e# && --fuel > 0; n# += 3) { $s }", "for (int n# = 0; $c && --fuel > 0; n#++) { $s }",
+    "try { $s } catch (ArithmeticException | IndexOutOfBoundsException e#) { i1++; $s }", "try { $s } catch (RuntimeException e#) { $s }",
+    "try { $s } finally { si += i0; }", "synchronized ($o) { $s }",
+    "switch ($i) { case 0: $s case 1: case 2: $s break; case 3: i0++; case 5: $s break; case 7: break; default: $s }",
+    "switch ($i) { case -1: $s break; case 4: case 64: case 65535: $s break; case 0x80000000: i2--; }",
+];
+const SIMPLE: usize = 26;
+
+struct Generator {
+    state: u64,
+    text: String,
+    method: usize,
+    counters: Vec<usize>,
+    names: usize,
+}
+
+impl Generator {
+    fn below(&mut self, limit: usize) -> usize {
+        self.state = self.state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (self.state >> 33) as usize % limit
+    }
+
+    /// Writes one of `templates`; when `depth` has run out, one of the `leaves` that come first.
+    fn choose(&mut self, templates: &[&str], leaves: usize, depth: u32) {
+        let limit = if depth == 0 || self.below(3) == 0 { leaves } else { templates.len() };
+        let template = templates[self.below(limit)];
+        self.expand(template, depth.saturating_sub(1));
+    }
+
+    fn expand(&mut self, template: &str, depth: u32) {
+        self.names += 1;
+        let (name, enclosing) = (self.names, self.counters.len());
+        let mut chars = template.chars();
+        while let Some(next) = chars.next() {
+            match (next, if next == '$' { chars.next() } else { None }) {
+                ('#', _) => write!(self.text, "{name}").unwrap(),
+                ('{', _) if template.starts_with("for") => {
+                    self.counters.push(name);
+                    self.text.push(next);
+                }
+                (_, None) => self.text.push(next),
+                (_, Some('i')) => self.choose(INTS, 9, depth.min(2)),
+                (_, Some('l')) => self.choose(LONGS, 6, depth.min(2)),
+                (_, Some('d')) => self.choose(DOUBLES, 6, depth.min(2)),
+                (_, Some('o')) => self.choose(BOXES, 5, depth.min(1)),
+                (_, Some('a')) => self.choose(ARRAYS, 2, depth.min(1)),
+                (_, Some('c')) => self.choose(CONDITIONS, 5, depth.min(2)),
+                (_, Some('k')) => self.choose(CONSTANTS, CONSTANTS.len(), 0),
+                (_, Some('n')) => match self.counters.last() {
+                    Some(counter) => write!(self.text, "n{counter}").unwrap(),
+                    None => self.text.push('1'),
+                },
+                (_, Some('m')) if self.method > 0 => {
+                    let callee = self.below(self.method);
+                    self.expand(&format!("(--fuel < 0 ? 0 : m{callee}($i, $i, $l, $o, $a))"), 0);
+                }
+                (_, Some('m')) => self.text.push('5'),
+                _ => (0..=self.below(3)).for_each(|_| self.statement(depth.saturating_sub(2))),
+            }
+        }
+        self.counters.truncate(enclosing);
+    }
+
+    fn statement(&mut self, nesting: u32) {
+        let limit = if nesting == 0 { SIMPLE } else { STATEMENTS.len() };
+        let template = STATEMENTS[self.below(limit)];
+        self.expand(template, nesting + 1);
+        self.text.push('\n');
+    }
+}
+
+/// The source of class `Random`.
+pub fn program(seed: u64, methods: usize) -> String {
+    let text = format!("public class Random {{{PRELUDE}");
+    let mut generator = Generator { state: seed, text, method: 0, counters: Vec::new(), names: 0 };
+    let mut main = String::new();
+    for method in 0..methods {
+        generator.method = method;
+        generator.text += &format!(
+            "static int m{method}(int i0, int i1, long l0, Box p, int[] a) {{
+            int i2 = 3; long l1 = 5; double d0 = 1.5; Box q = new Box(i1); int[] b = a; byte[] bytes = new byte[8];\n"
+        );
+        (0..=generator.below(5)).for_each(|_| generator.statement(3));
+        generator.text += "return Long.hashCode(i0 + 3 * i1 + 5 * i2 + l0 + 7 * l1 + Double.doubleToLongBits(d0) + sum(q) + bytes[1]); }\n";
+        main += &format!("run({method}, Random::m{method});\n");
+    }
+    generator.text + &format!("
+        interface Subject {{ int call(int i0, int i1, long l0, Box p, int[] a); }}
+        static void run(int number, Subject subject) {{
+            long digest = 0;
+            for (int round = 0; round < 250; round++) {{
+                int[] a = new int[round < 60 ? 8 : 9 - round % 7 / 5 * (round % 10)];
+                Box p = round < 80 || round % 5 > 1 ? new Box(round) : round % 5 == 0 ? new Twice(3) : new Counting(4);
+                p.next = shared = new Box(2);
+                shared.next = p;
+                fuel = 100;
+                try {{
+                    digest += subject.call(pick(1, round), pick(2, round), (long) pick(3, round) * pick(4, round), round % 97 == 96 ? null : p, a);
+                }} catch (RuntimeException e) {{
+                    digest += e.getClass().getName().length();
+                }}
+                digest = digest * 31 + java.util.Arrays.hashCode(a) + sum(p) + sum(shared) + si + sl;
+            }}
+            System.out.println(\"m\" + number + \" \" + digest);
+        }}
+        public static void main(String[] args) {{ {main} }} }}")
+}

@@ -15,13 +15,21 @@ pub fn call_instruction(from: usize, to: usize) -> [u8; CALL_BYTES] {
     [0xe8, a, b, c, d]
 }
 
-/// Starts `code` with the stack check, which doubles as a safepoint poll. Its length keeps Cranelift's constants
-/// aligned.
-pub(crate) fn emit_stack_check(code: &mut Code) {
+/// Starts `code` with the stack check, which doubles as a safepoint poll, and any counting. It takes a multiple of 16
+/// bytes, to keep Cranelift's constants aligned.
+pub(crate) fn emit_entry(code: &mut Code, counter: Option<u8>) {
     const LIMIT: u8 = offset_of!(ThreadHeader, stack_limit) as u8;
     // cmp rsp, [r15 + LIMIT]; jb
-    code.bytes.extend([0x49, 0x3b, 0x67, LIMIT, 0x0f, 0x82]);
-    let (offset, target) = (code.bytes.len() as u32, Target::Stub(Stub::Interpret));
+    emit_exit(code, [0x49, 0x3b, 0x67, LIMIT, 0x0f, 0x82], Stub::Interpret);
+    if let Some(offset) = counter {
+        // sub dword [rdi + offset], 1; js
+        emit_exit(code, [0x83, 0x6f, offset, 1, 0x0f, 0x88], Stub::StillHot);
+    }
+}
+
+fn emit_exit(code: &mut Code, test_and_jump: [u8; 6], to: Stub) {
+    code.bytes.extend(test_and_jump);
+    let (offset, target) = (code.bytes.len() as u32, Target::Stub(to));
     code.relocations.push(Relocation { offset, kind: RelocationKind::Relative, target, addend: -4 });
     // The displacement, and a six-byte nop.
     code.bytes.extend([0, 0, 0, 0, 0x66, 0x0f, 0x1f, 0x44, 0, 0]);

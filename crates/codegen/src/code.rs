@@ -8,6 +8,8 @@ use siphon_optimizer::{ClassId, Leaf, MethodId, ObjectId, Reason, Service, Stora
 pub enum Stub {
     /// Takes over a call before it has a frame.
     Interpret,
+    /// Likewise, when the method's counter has run out. It resets the counter.
+    StillHot,
     /// Never returns.
     Deoptimize,
     /// Uses the convention of Java calls, without the method.

@@ -77,6 +77,12 @@ impl Lowering<'_> {
         of_value[value.index()]
     }
 
+    /// Made afresh for each access, so that no frame holds an address in the stack: a continuation moves frames.
+    fn slot_address(&mut self, value: Value) -> ir::Value {
+        let (area, offset) = (self.slot_area, 8 * i32::from(self.slot(value)));
+        self.ins().stack_addr(ir::types::I64, area, offset)
+    }
+
     /// Puts `value` in a register.
     pub fn get(&mut self, value: Value) -> ir::Value {
         let inst = self.graph[value];
@@ -85,8 +91,8 @@ impl Lowering<'_> {
         }
         let at = self.homes.position(value);
         self.homes.0[at].register.unwrap_or_else(|| {
-            let (area, offset) = (self.slot_area, 8 * i32::from(self.slot(value)));
-            let register = self.ins().load(machine_type(inst.ty), FLAGS, area, offset);
+            let address = self.slot_address(value);
+            let register = self.ins().load(machine_type(inst.ty), FLAGS, address, 0);
             self.homes.0[at].register = Some(register);
             register
         })
@@ -101,8 +107,8 @@ impl Lowering<'_> {
 
     fn save_at(&mut self, at: usize) {
         if let Home { value, register: Some(register), in_slot: false } = self.homes.0[at] {
-            let (area, offset) = (self.slot_area, 8 * i32::from(self.slot(value)));
-            self.ins().store(FLAGS, register, area, offset);
+            let address = self.slot_address(value);
+            self.ins().store(FLAGS, register, address, 0);
             self.homes.0[at].in_slot = true;
         }
     }

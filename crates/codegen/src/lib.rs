@@ -51,7 +51,8 @@ pub const MAX_FRAME_BYTES: u32 = 16 << 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Entry {
     /// By a call. If the stack is full or a safepoint is due, the call goes to [`Stub::Interpret`] instead.
-    Call,
+    /// With a `counter`, each call decrements the `i32` at that offset of the method, until [`Stub::StillHot`].
+    Call { counter: Option<u8> },
     /// From a loop in the interpreter.
     Loop,
 }

@@ -40,7 +40,7 @@ pub struct Lowering<'a> {
     pub last_use: Vec<(BlockId, u32)>,
     pub homes: Homes,
     pub slots: Slots,
-    pub slot_area: ir::Value,
+    pub slot_area: ir::StackSlot,
     /// The way out that the last guard made, good until the next safepoint.
     pub exit: Option<(StateId, Reason, ir::Block)>,
     /// The edges into each block that has yet to be lowered.
@@ -67,10 +67,10 @@ pub fn lower(graph: &Graph, func: &mut ir::Function) -> Lowered {
     let slot_area = func.create_sized_stack_slot(ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 0, 3));
     let entry = func.dfg.make_block();
     func.layout.append_block(entry);
-    let mut cursor = FuncCursor::new(func).at_bottom(entry);
+    let cursor = FuncCursor::new(func).at_bottom(entry);
     let mut lowering = Lowering {
         graph,
-        slot_area: cursor.ins().stack_addr(types::I64, slot_area, 0),
+        slot_area,
         cursor,
         liveness: Liveness::new(graph, &order),
         rank: graph.ranks(&order),
@@ -225,8 +225,8 @@ impl Lowered {
         tables.first_slot = layout.stackslots[slot_area].offset as i32 - layout.frame_to_fp_offset as i32;
 
         let mut code = Code::default();
-        if entry == Entry::Call {
-            arch::emit_stack_check(&mut code);
+        if let Entry::Call { counter } = entry {
+            arch::emit_entry(&mut code, counter);
         }
         let start = code.bytes.len() as u32;
         code.bytes.extend_from_slice(buffer.data());

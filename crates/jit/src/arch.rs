@@ -7,6 +7,7 @@ use std::arch::naked_asm;
 use std::mem::offset_of;
 
 use siphon_codegen::CALL_BYTES;
+use siphon_layout::method::MethodHeader;
 use siphon_layout::thread::ThreadHeader;
 
 use crate::entries;
@@ -41,7 +42,7 @@ macro_rules! preserving {
     )*};
 }
 
-preserving!(poll new new_array lock unlock is_subclass);
+preserving!(poll new new_array lock unlock is_subclass still_hot);
 
 /// Stubs that return the entry's result, or unwind if it left an exception pending.
 macro_rules! throwing {
@@ -88,6 +89,19 @@ pub unsafe extern "C" fn returned_to_discarded_code() {
         "jmp {stub}",
         call_bytes = const CALL_BYTES,
         stub = sym deoptimize_returning,
+    )
+}
+
+/// Jumped to from the start of a method, with its arguments in place. Reports it, and starts the call again.
+#[unsafe(naked)]
+pub unsafe extern "C" fn counted_down() {
+    naked_asm!(
+        "push rax",
+        "call {report}",
+        "pop rax",
+        "jmp [rdi + {entry}]",
+        report = sym still_hot,
+        entry = const offset_of!(MethodHeader, entry),
     )
 }
 

@@ -13,7 +13,7 @@ use siphon_method_area::{Class, Method};
 use siphon_runtime::{Thread, vm};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::policy::Task;
+use crate::policy::{Job, Task};
 use crate::session::{Bodies, Premise, Session};
 
 pub struct Store {
@@ -40,9 +40,9 @@ pub fn fingerprint(method: &Method) -> u64 {
     hasher.finish()
 }
 
-fn key(Task { method, osr }: Task) -> u64 {
+fn key(Task { method, osr }: Task, thorough: bool) -> u64 {
     let mut hasher = Xxh3::new();
-    (portable_name(method.class()), method.name().0, fingerprint(method), osr).hash(&mut hasher);
+    (portable_name(method.class()), method.name().0, fingerprint(method), osr, thorough).hash(&mut hasher);
     hasher.finish()
 }
 
@@ -55,9 +55,13 @@ impl Store {
         Store { path: path.into(), archive: Mutex::new(Archive::open(path, configuration)) }
     }
 
-    /// Saved code for `task` that is valid here, with the session that gives its identifiers their meaning.
-    pub fn find<'a>(&self, task: Task, thread: &'static Thread, bodies: &'a Bodies) -> Option<(Code, Session<'a>)> {
-        let records: Vec<_> = self.archive.lock().records(key(task)).map(<[u8]>::to_vec).collect();
+    /// Saved code for `job` that is valid here, with the session that gives its identifiers their meaning.
+    pub fn find<'a>(&self, job: &Job, thread: &'static Thread, bodies: &'a Bodies) -> Option<(Code, Session<'a>)> {
+        let (task, archive) = (job.task, self.archive.lock());
+        let keys =
+            [true, false].into_iter().filter(|&thorough| thorough || !job.thorough).map(|thorough| key(task, thorough));
+        let records: Vec<_> = keys.flat_map(|key| archive.records(key)).map(<[u8]>::to_vec).collect();
+        drop(archive);
         records.iter().find_map(|record| {
             let (premises, code) = postcard::take_from_bytes::<Vec<Premise>>(record).ok()?;
             let mut session = Session::new(task.method, thread, bodies, false);
@@ -66,9 +70,9 @@ impl Store {
         })
     }
 
-    pub fn add(&self, task: Task, session: &Session<'_>, code: &Code) {
+    pub fn add(&self, job: &Job, session: &Session<'_>, code: &Code) {
         if let Ok(record) = postcard::to_stdvec(&(session.premises(), code)) {
-            self.archive.lock().add(key(task), record);
+            self.archive.lock().add(key(job.task, job.thorough), record);
         }
     }
 

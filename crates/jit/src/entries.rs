@@ -2,7 +2,7 @@
 
 use siphon_codegen::Stub;
 use siphon_interpreter::Resume;
-use siphon_method_area::Class;
+use siphon_method_area::{Class, Method};
 use siphon_optimizer::Service;
 use siphon_runtime::exceptions::{ARITHMETIC, ARRAY_STORE};
 use siphon_runtime::{Cx, Handle, Raw, Thread, Thrown};
@@ -15,6 +15,7 @@ pub fn address_of(stub: Stub) -> usize {
         Stub::Interpret => return siphon_interpreter::adapter_address(),
         Stub::Leaf(leaf) => return leaves::address_of(leaf),
         Stub::Deoptimize => arch::trap,
+        Stub::StillHot => arch::counted_down,
         Stub::Poll => arch::poll,
         Stub::New => arch::new,
         Stub::NewArray => arch::new_array,
@@ -80,6 +81,10 @@ impl Passed {
     pub fn get<'a>(self) -> Raw<'a> {
         self.nullable().expect("compiled code has checked for null")
     }
+}
+
+pub extern "C" fn still_hot(method: &'static Method) {
+    crate::policy::still_hot(method);
 }
 
 pub extern "C" fn poll(_: usize, _: usize, caller: Caller) {

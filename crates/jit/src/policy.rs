@@ -1,6 +1,7 @@
 //! What to compile and when, and the record of what has been.
 
 use std::fmt;
+use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
@@ -20,12 +21,19 @@ use crate::{jit, leaves, worker};
 const PRUNED_ATTEMPTS: u32 = 8;
 /// What a failed guard costs, in interpreted invocations.
 const TRAP_WEIGHT: u64 = 20;
+/// What a thorough compilation saves on this many invocations, a first one saves on each.
+const COMPILED_PER_INTERPRETED: u64 = 200;
 /// How many iterations of a loop count as one invocation.
 const ITERATIONS_PER_INVOCATION: u64 = 4;
+
+/// Quickly compiled code goes on counting invocations where the interpreter left off.
+pub const COUNTDOWN_OFFSET: u8 = offset_of!(Method, interpreter.countdown) as u8;
 
 /// When to compile.
 struct Thresholds {
     invocations: u32,
+    /// Further invocations, after which a method is compiled again with more inlining.
+    promotion: u32,
     iterations: u32,
     /// Failed guards, for the first recompilation. Each further one waits twice as long, so no cycle lasts.
     traps: u32,
@@ -38,30 +46,18 @@ impl Thresholds {
         let options = &vm().options;
         match () {
             () if options.compile_eagerly && vm().stress_has_begun() => {
-                Thresholds { invocations: 0, iterations: 50, traps: 1, waits: true }
+                Thresholds { invocations: 0, promotion: 100, iterations: 50, traps: 1, waits: true }
             }
             () if options.stress_compile && vm().stress_has_begun() => {
-                Thresholds { invocations: 10, iterations: 50, traps: 1, waits: true }
+                Thresholds { invocations: 10, promotion: 100, iterations: 50, traps: 1, waits: true }
             }
             // Reports must be frequent when stress begins.
             () if options.compile_eagerly || options.stress_compile => {
-                Thresholds { invocations: 50, iterations: 2000, traps: 8, waits: false }
+                Thresholds { invocations: 50, promotion: 100_000, iterations: 2000, traps: 8, waits: false }
             }
-            () => Thresholds {
-                invocations: tune("INV", 400),
-                iterations: tune("ITER", 2000),
-                traps: tune("TRAPS", 8),
-                waits: false,
-            },
+            () => Thresholds { invocations: 400, promotion: 100_000, iterations: 2000, traps: 8, waits: false },
         }
     }
-}
-
-pub fn tune(name: &'static str, default: u32) -> u32 {
-    static ALL: std::sync::LazyLock<Vec<(String, u32)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("TUNE_")?.to_string(), v.parse().ok()?))).collect()
-    });
-    ALL.iter().find(|e| e.0 == name).map_or(default, |e| e.1)
 }
 
 /// A method, or one of its loops.
@@ -103,6 +99,8 @@ struct Record {
     /// For a loop, its method's invocations at the last report.
     invocations: u64,
     hoisting_failed: bool,
+    /// Whether compiled code has shown the method to be worth a thorough compilation.
+    promoted: bool,
 }
 
 struct Waiting {
@@ -116,6 +114,8 @@ struct Waiting {
 pub struct Job {
     pub task: Task,
     pub prune: bool,
+    pub thorough: bool,
+    /// Whether no code of this thoroughness has yet been found wanting.
     pub is_first: bool,
 }
 
@@ -165,7 +165,12 @@ impl Registry {
         }
         let record = self.record(task);
         (record.progress, record.attempts) = (Progress::Compiling, record.attempts + 1);
-        Some(Job { task, prune: record.attempts <= PRUNED_ATTEMPTS, is_first: record.attempts == 1 })
+        Some(Job {
+            task,
+            prune: record.attempts <= PRUNED_ATTEMPTS,
+            thorough: record.promoted || task.osr.is_some(),
+            is_first: record.attempts == 1,
+        })
     }
 
     /// Ends a job, and puts its code to use if its assumptions still hold.
@@ -181,6 +186,7 @@ impl Registry {
         }
         self.record(task).code = Some(compiled);
         if task.osr.is_none() {
+            count_down(task.method, Thresholds::current().promotion);
             set_compiled_entry(task.method, Some(compiled.range.start));
         }
     }
@@ -189,6 +195,7 @@ impl Registry {
     pub fn withdraw(&mut self, compiled: &'static Compiled) {
         let task = compiled.task;
         if self.record(task).code.take_if(|code| std::ptr::eq(*code, compiled)).is_some() && task.osr.is_none() {
+            count_down(task.method, Thresholds::current().invocations / 2);
             set_compiled_entry(task.method, None);
         }
     }
@@ -238,6 +245,25 @@ fn settle(cx: &mut Cx, registry: MutexGuard<'_, Registry>, task: Task) {
     }
 }
 
+/// Has the method reported after `more` invocations, without losing those counted so far.
+fn count_down(method: &Method, more: u32) {
+    let unspent = method.interpreter.countdown.swap(more as i32, Relaxed);
+    let add = |total: u64| total.saturating_add_signed(i64::from(more) - i64::from(unspent));
+    method.details().invocations.update(Relaxed, Relaxed, add);
+}
+
+/// Notes that quickly compiled code has counted down.
+pub fn still_hot(method: &'static Method) {
+    let (task, period) = (Task { method, osr: None }, Thresholds::current().promotion);
+    count_down(method, period);
+    let mut registry = jit().registry.lock();
+    let record = registry.record(task);
+    if !std::mem::replace(&mut record.promoted, true) {
+        record.attempts = 0;
+    }
+    registry.request(task, u64::from(period) / COMPILED_PER_INTERPRETED);
+}
+
 pub fn hot_method(cx: &mut Cx, method: &'static Method, invocations: u64) -> u32 {
     let threshold = Thresholds::current().invocations;
     if invocations < threshold.into() {
@@ -247,11 +273,11 @@ pub fn hot_method(cx: &mut Cx, method: &'static Method, invocations: u64) -> u32
     let period = threshold / 2;
     match registry.record(task) {
         Record { progress: Progress::Abandoned, .. } => return u32::MAX,
-        Record { code: Some(_), .. } => return period,
+        Record { code: Some(_), .. } => return Thresholds::current().promotion,
         _ => registry.request(task, period.into()),
     }
     settle(cx, registry, task);
-    period
+    if jit().registry.lock().code(task).is_some() { Thresholds::current().promotion } else { period }
 }
 
 pub fn hot_loop(cx: &mut Cx, method: &'static Method, bci: Bci, iterations: u64) -> HotLoop {
@@ -264,6 +290,8 @@ pub fn hot_loop(cx: &mut Cx, method: &'static Method, bci: Bci, iterations: u64)
     let heat = u64::from(period) / ITERATIONS_PER_INVOCATION;
     let mut registry = jit().registry.lock();
     if invocations > 1 && registry.code(whole).is_none() {
+        // Its invocations will never add up to what its loops already have.
+        registry.record(whole).promoted |= iterations > 100 * invocations;
         registry.request(whole, heat);
     }
     if registry.code(part).is_none() {

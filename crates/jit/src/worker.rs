@@ -14,7 +14,7 @@ use siphon_runtime::{Thread, fatal, vm};
 use crate::archive::Store;
 use crate::commands::Command;
 use crate::compiled::{Assumption, Compiled};
-use crate::policy::{Job, Task};
+use crate::policy::{COUNTDOWN_OFFSET, Job, Task};
 use crate::session::{Bodies, Session};
 use crate::{Counter, jit};
 
@@ -85,7 +85,7 @@ impl Worker {
             return None;
         }
         if let Some((code, session)) =
-            self.store.filter(|_| job.is_first).and_then(|store| store.find(task, self.thread, &self.bodies))
+            self.store.filter(|_| job.is_first).and_then(|store| store.find(job, self.thread, &self.bodies))
         {
             Counter::ArchivedMethodsInstalled.add();
             report(
@@ -98,10 +98,11 @@ impl Worker {
         let code = compile(&mut self.backend, &mut session, job)
             .inspect_err(|error| report(task, format_args!("not compiled: {error}")))
             .ok()?;
+        let tier = if job.thorough { ", thorough" } else { "" };
         report(
             task,
             format_args!(
-                "{} bytes of code in {} us",
+                "{} bytes of code in {} us{tier}",
                 code.bytes.len(),
                 (siphon_os::thread_cpu_time() - started).as_micros()
             ),
@@ -111,7 +112,7 @@ impl Worker {
             Counter::OsrCompilations.add();
         }
         if let Some(store) = self.store {
-            store.add(task, &session, &code);
+            store.add(job, &session, &code);
         }
         session.link(task, code)
     }
@@ -120,12 +121,16 @@ impl Worker {
 fn compile(backend: &mut Backend, session: &mut Session<'_>, job: &Job) -> Result<Code, Box<dyn std::error::Error>> {
     let (options, Task { method, osr }) = (&vm().options, job.task);
     let prune = job.prune && !options.compile_eagerly;
-    let thorough = options.stress_compile || crate::policy::tune("THOROUGH", 0) == 1;
+    let thorough = job.thorough;
     let request = Request { method: MethodId(0), osr, prune, thorough, stress: options.stress_deopt };
     let graph = siphon_optimizer::optimize(session, request)?;
     crate::journal::optimized(job.task, &graph);
     if jit().commands.says(Command::Print, method) {
         _ = writeln!(std::io::stdout(), "{}\n{graph:#}", job.task);
     }
-    Ok(backend.compile(&graph, if osr.is_some() { Entry::Loop } else { Entry::Call })?)
+    let entry = match osr {
+        Some(_) => Entry::Loop,
+        None => Entry::Call { counter: (!thorough).then_some(COUNTDOWN_OFFSET) },
+    };
+    Ok(backend.compile(&graph, entry)?)
 }

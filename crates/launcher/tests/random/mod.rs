@@ -33,7 +33,7 @@ const INTS: &[&str] = &[
     "((int) ($d))", "((byte) ($i))", "((char) ($i))", "((short) ($i))", "($c ? $i : $i)", "$a[$n]", "$a[$n + 1]",
     "$a[$n - i0]", "$a[$i & 7]", "$a[$i]", "bytes[$n]", "$a.length", "$o.get()", "$o.b", "$o.c", "$o.i", "$o.bump($i)",
     "Math.min($i, $i)", "Math.max($i, $k)", "Math.abs($i)", "Long.compare($l, $l)", "Integer.rotateRight($i, $i)",
-    "Long.numberOfLeadingZeros($l)", "Integer.bitCount($i)", "Integer.valueOf($i).hashCode()", "((Twice) $o).i", "$m",
+    "Long.numberOfLeadingZeros($l)", "Integer.bitCount($i)", "Integer.valueOf($i).hashCode()", "((Twice) (Box) $o).i", "$m",
 ];
 #[rustfmt::skip]
 const LONGS: &[&str] = &[
@@ -54,7 +54,7 @@ const ARRAYS: &[&str] = &["a", "b", "a", "b", "a", "b", "(new int[] {$i, $i})"];
 const CONDITIONS: &[&str] = &[
     "i0 < i1", "i2 > 8", "i1 == 0", "p == q", "q == null",
     "$i < $i", "$i >= $k", "$i == $k", "$i != $i", "$i <= $i", "$l > $l", "$l == $l", "$d < $d", "!($d >= $d)",
-    "$d != $d", "$o instanceof Twice", "$o == $o", "($c && $c)", "($c || $c)",
+    "$d != $d", "(Box) $o instanceof Twice", "$o == $o", "($c && $c)", "($c || $c)",
 ];
 #[rustfmt::skip]
 const CONSTANTS: &[&str] = &["1", "2", "3", "4", "7", "8", "10", "31", "33", "255", "(-1)", "(-8)", "1000003", "0x7fffffff", "0x80000000"];
@@ -71,8 +71,8 @@ const STATEMENTS: &[&str] = &[
     "for (int n# = i0, e# = i1; n# < e# && --fuel > 0; n# += 3) { $s }", "for (int n# = 0; $c && --fuel > 0; n#++) { $s }",
     "try { $s } catch (ArithmeticException | IndexOutOfBoundsException e#) { i1++; $s }", "try { $s } catch (RuntimeException e#) { $s }",
     "try { $s } finally { si += i0; }", "synchronized ($o) { $s }",
-    "switch ($i) { case 0: $s case 1: case 2: $s break; case 3: i0++; case 5: $s break; case 7: break; default: $s }",
-    "switch ($i) { case -1: $s break; case 4: case 64: case 65535: $s break; case 0x80000000: i2--; }",
+    "switch (+($i)) { case 0: $s case 1: case 2: $s break; case 3: i0++; case 5: $s break; case 7: break; default: $s }",
+    "switch (+($i)) { case -1: $s break; case 4: case 64: case 65535: $s break; case 0x80000000: i2--; }",
 ];
 const SIMPLE: usize = 26;
 

@@ -1,6 +1,6 @@
 // jdk: 25
 // options: --enable-native-access=ALL-UNNAMED
-// also: compile-gc
+// modes: default gc compile-gc
 import static java.lang.foreign.ValueLayout.*;
 import static support.Out.show;
 

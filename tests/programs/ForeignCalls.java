@@ -1,6 +1,6 @@
 // jdk: 21
 // options: --enable-preview --enable-native-access=ALL-UNNAMED
-// also: compile-gc
+// modes: default xint gc
 import static java.lang.foreign.MemoryLayout.sequenceLayout;
 import static java.lang.foreign.MemoryLayout.structLayout;
 import static java.lang.foreign.ValueLayout.*;

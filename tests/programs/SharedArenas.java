@@ -1,5 +1,6 @@
 // jdk: 21
 // options: --enable-preview
+// modes: default xint compile
 import static support.Out.show;
 
 import java.lang.foreign.Arena;

@@ -25,7 +25,7 @@ const MAGIC: &[u8; 8] = b"siphon\0\x01";
 const RECORDS_PER_KEY: usize = 4;
 
 /// Records, grouped by key.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Archive {
     configuration: String,
     records: FxHashMap<u64, Vec<Vec<u8>>>,

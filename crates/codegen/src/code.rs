@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 use siphon_optimizer::{ClassId, Leaf, MethodId, ObjectId, Reason, Service, Storage, Symbol, Type};
 
+/// The bytes of code within which a safepoint is searched for.
+const STRETCH: usize = 32;
+
 /// A routine of the VM that compiled code calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Stub {
@@ -143,6 +146,8 @@ pub struct Tables {
     pub first_slot: i32,
     /// In order of offset.
     pub safepoints: Vec<Safepoint>,
+    /// For each [`STRETCH`] of the code, the index of the first safepoint in or after it.
+    pub(crate) first_safepoints: Vec<u16>,
     /// Slots that hold references.
     pub references: Vec<u16>,
     pub frames: Vec<FrameEntry>,
@@ -160,8 +165,15 @@ impl Tables {
         self.locations.shrink_to_fit();
     }
 
+    pub(crate) fn index_safepoints(&mut self, code_bytes: u32) {
+        let first = |start| self.safepoints.partition_point(|point| point.offset < start) as u16;
+        self.first_safepoints = (0..code_bytes).step_by(STRETCH).map(first).collect();
+    }
+
+    #[inline]
     pub fn safepoint(&self, offset: u32) -> Option<&Safepoint> {
-        self.safepoints.binary_search_by_key(&offset, |point| point.offset).ok().map(|index| &self.safepoints[index])
+        let first = *self.first_safepoints.get(offset as usize / STRETCH)?;
+        self.safepoints[first.into()..].iter().find(|point| point.offset == offset)
     }
 
     /// The frames at a safepoint, innermost first.

@@ -260,6 +260,7 @@ impl Lowered {
                 tables.safepoints.push(safepoint);
             }
         }
+        tables.index_safepoints(code.bytes.len() as u32);
         code.tables = tables;
         Ok(code)
     }

@@ -18,7 +18,10 @@ use crate::session::{Bodies, Premise, Session};
 
 pub struct Store {
     path: PathBuf,
-    archive: Mutex<Archive>,
+    /// What earlier processes saved.
+    archive: Archive,
+    /// What this one has compiled.
+    added: Mutex<Vec<(u64, Vec<u8>)>>,
 }
 
 /// A class's name, without what makes a hidden class's differ between runs.
@@ -52,17 +55,15 @@ impl Store {
             .and_then(std::fs::metadata)
             .map(|file| (file.ino(), file.len(), file.mtime(), file.mtime_nsec()));
         let configuration = format!("{:?} {} {}", build.ok(), vm().options.stress_deopt, backend.features());
-        Store { path: path.into(), archive: Mutex::new(Archive::open(path, configuration)) }
+        Store { path: path.into(), archive: Archive::open(path, configuration), added: Mutex::default() }
     }
 
     /// Saved code for `job` that is valid here, with the session that gives its identifiers their meaning.
     pub fn find<'a>(&self, job: &Job, thread: &'static Thread, bodies: &'a Bodies) -> Option<(Code, Session<'a>)> {
-        let (task, archive) = (job.task, self.archive.lock());
+        let task = job.task;
         let keys =
             [true, false].into_iter().filter(|&thorough| thorough || !job.thorough).map(|thorough| key(task, thorough));
-        let records: Vec<_> = keys.flat_map(|key| archive.records(key)).map(<[u8]>::to_vec).collect();
-        drop(archive);
-        records.iter().find_map(|record| {
+        keys.flat_map(|key| self.archive.records(key)).find_map(|record| {
             let (premises, code) = postcard::take_from_bytes::<Vec<Premise>>(record).ok()?;
             let mut session = Session::new(task.method, thread, bodies, false);
             premises.iter().all(|premise| session.confirms(premise)).then_some(())?;
@@ -72,12 +73,14 @@ impl Store {
 
     pub fn add(&self, job: &Job, session: &Session<'_>, code: &Code) {
         if let Ok(record) = postcard::to_stdvec(&(session.premises(), code)) {
-            self.archive.lock().add(key(job.task, job.thorough), record);
+            self.added.lock().push((key(job.task, job.thorough), record));
         }
     }
 
     pub fn save(&self) {
-        if let Err(error) = self.archive.lock().save(&self.path) {
+        let mut archive = self.archive.clone();
+        self.added.lock().drain(..).for_each(|(key, record)| archive.add(key, record));
+        if let Err(error) = archive.save(&self.path) {
             eprintln!("siphon: could not write the code archive {}: {error}", self.path.display());
         }
     }

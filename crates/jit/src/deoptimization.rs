@@ -38,8 +38,8 @@ fn rebuild(cx: &mut Cx<'_>, stopped: Stopped, cause: Cause, how: Resume) -> (Vec
     // Whatever reference is in flight must survive the allocations below.
     let (mut how, in_flight) = match (cause, how, stopped.safepoint.resume) {
         (Cause::Contended(object), ..) => (how, object.nullable()),
-        // SAFETY: the call has just returned this reference.
         (_, Resume::Return(bits), codegen::Resume::Return(Type::Ref)) => {
+            // SAFETY: the call has just returned this reference.
             (how, unsafe { Raw::from_address(bits as usize) })
         }
         (_, Resume::Return(_), codegen::Resume::Execute) => (Resume::Execute, None),

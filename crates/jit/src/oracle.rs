@@ -118,7 +118,21 @@ fn is_constant(field: &Field) -> bool {
     let is_reassigned = class.name() == "java/lang/System" && field.descriptor().starts_with(b"Ljava/io/")
         || class.name() == "java/lang/invoke/CallSite";
     let is_trusted = || class.loader().is_boot() && TRUSTED_PACKAGES.iter().any(|&name| class.package_name() == name);
-    field.flags().is_final() && !is_reassigned && (field.is_trusted_final() || is_trusted())
+    field.flags().is_final()
+        && !is_reassigned
+        && (field.is_trusted_final() || is_trusted())
+        && !may_be_assigned_late(field)
+}
+
+/// Before version 53, any method of its class may assign a final class variable. Looking at bytes in place of
+/// instructions errs only on the safe side.
+fn may_be_assigned_late(field: &Field) -> bool {
+    const PUTSTATIC: u8 = 0xb3;
+    let (class, file) = (field.class(), field.class().class_file());
+    let names_field = |index| file.pool.member_ref(index).is_some_and(|member| member.name == field.name());
+    let assigns = |&[opcode, high, low]: &[u8; 3]| opcode == PUTSTATIC && names_field(u16::from_be_bytes([high, low]));
+    let mut bodies = class.methods().iter().filter(|method| method.name() != "<clinit>").filter_map(Method::code);
+    field.is_static() && file.major_version < 53 && bodies.any(|code| code.bytecode.array_windows().any(assigns))
 }
 
 impl LiveOracle {

@@ -241,7 +241,7 @@ fn settle(cx: &mut Cx, registry: MutexGuard<'_, Registry>, task: Task) {
         let is_pending = |registry: &mut Registry| {
             matches!(registry.record(task).progress, Progress::Queued(_) | Progress::Compiling)
         };
-        cx.blocked(|| _ = jit().finished.wait_while(&mut jit().registry.lock(), is_pending));
+        cx.blocked(|| jit().finished.wait_while(&mut jit().registry.lock(), is_pending));
     }
 }
 

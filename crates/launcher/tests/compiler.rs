@@ -23,7 +23,7 @@ fn an_inlined_frame_shows_its_locals_and_operand_stack() {
         let frames_at_call = |line: &str| line.contains("Call").then(|| line.matches('@').count());
         assert!(output.lines().filter_map(frames_at_call).any(|frames| frames == 3), "not inlined:\n{output}");
         // What no later instruction reads has been optimised out, and shows as zero.
-        assert!(output.ends_with("inner [0, 1000, 0, 2000] [1007]\nmiddle [1000, 0] [42]\n"), "{output}");
+        assert!(output.ends_with("inner [0, text, 0, 2000] [1007]\nmiddle [1000, 0] [42]\n"), "{output}");
     }
 }
 

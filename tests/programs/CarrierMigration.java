@@ -1,7 +1,7 @@
 // jdk: 21
 // options: -Xmx64m --add-opens java.base/java.lang=ALL-UNNAMED
 // also: compile-gc
-// counters: default/young_collections default/full_collections
+// counters: default/young_collections default/full_collections compile/mixed_yields
 import static support.Out.show;
 
 import java.lang.reflect.Method;

@@ -14,8 +14,9 @@ use crate::Heap;
 use crate::barrier::mark_card;
 use crate::groups::{Group, Groups};
 
-const WEAK_START: usize = ROOTS.start.midpoint(ROOTS.end);
-const GROUPED_START: usize = ROOTS.start.midpoint(WEAK_START);
+/// Four million slots each. The forty million that remain are weak, since each interned string takes one.
+const GROUPED_START: usize = ROOTS.start + (16 << 20);
+const WEAK_START: usize = GROUPED_START + (16 << 20);
 
 /// The references in threads' stacks, registers and handles.
 pub trait Roots {
@@ -179,7 +180,7 @@ impl Heap {
         self.roots.strong.lock().take()
     }
 
-    /// `None` when all eight million weak slots are in use.
+    /// `None` when all the weak slots are in use.
     pub fn try_new_weak_root(&self) -> Option<RootSlot> {
         self.roots.weak.lock().take()
     }

@@ -49,8 +49,7 @@ steps! {
 /// Searches the exception table. If a catch type fails to resolve, that error is thrown on in place of the original.
 fn find_handler(cx: &mut Cx, method: &'static Method, bci: Bci) -> Option<Bci> {
     let class = method.class();
-    let mut covering = method.code()?.exception_table().filter(|entry| entry.covers(bci));
-    let found = covering.find(|entry| {
+    let found = method.handlers_at(bci).find(|entry| {
         let caught = match class.resolved(entry.catch_type) {
             _ if entry.catch_type == 0 => return true,
             Some(Resolved::Class(caught)) => Ok(caught),

@@ -2,8 +2,8 @@
 //!
 //! ```text
 //! 0x4800_0000  metaspace   classes, methods, decoded bytecode, primitive class variables
-//! 0x6800_0000  code        compiled methods
-//! 0x7800_0000  roots       32-bit reference slots that never move
+//! 0x6000_0000  code        compiled methods
+//! 0x7000_0000  roots       32-bit reference slots that never move
 //! 0x7c00_0000  cards       one byte for each 512 bytes of the whole map
 //! 0x8000_0000  heap        up to 0x8_0000_0000
 //! ```
@@ -14,8 +14,8 @@
 
 use std::ops::Range;
 
-pub const METASPACE: Range<usize> = 0x4800_0000..0x6800_0000;
-pub const CODE: Range<usize> = METASPACE.end..0x7800_0000;
+pub const METASPACE: Range<usize> = 0x4800_0000..0x6000_0000;
+pub const CODE: Range<usize> = METASPACE.end..0x7000_0000;
 pub const ROOTS: Range<usize> = CODE.end..0x7c00_0000;
 pub const CARDS: Range<usize> = ROOTS.end..0x8000_0000;
 pub const HEAP: Range<usize> = CARDS.end..1 << 35;

@@ -219,7 +219,9 @@ impl MethodArea {
                 return Err(format!("Too many arguments in method signature in class file {}", file.name()));
             }
             let (key, result) = (key_of(name, descriptor), parsed.return_type().basic);
-            methods.push(Method::new(self.entries, index as u16, flags, key, slots, result));
+            let mut method = Method::new(self.entries, index as u16, flags, key, slots, result);
+            method.has_handlers = member.code(file).is_some_and(|code| code.exception_table().len() > 0);
+            methods.push(method);
         }
         Ok(methods)
     }

@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, AtomicU32, AtomicU64, A
 
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use siphon_classfile::{AccessFlags, BasicType, Bci, Code, FieldType, Member, MethodDescriptor, Utf8};
+use siphon_classfile::{
+    AccessFlags, BasicType, Bci, Code, ExceptionHandler, FieldType, Member, MethodDescriptor, Utf8,
+};
 use siphon_layout::method::MethodHeader;
 use siphon_verifier::SlotTypes;
 
@@ -93,6 +95,8 @@ pub struct Method {
     return_type: BasicType,
     annotations: AtomicU8,
     pub(crate) overridden: AtomicBool,
+    /// Spares the unwinder a look at the class file.
+    pub(crate) has_handlers: bool,
 }
 
 resident!(Method);
@@ -129,6 +133,7 @@ impl Method {
             return_type: result,
             annotations: AtomicU8::new(0),
             overridden: AtomicBool::new(false),
+            has_handlers: false,
         }
     }
 
@@ -173,6 +178,13 @@ impl Method {
 
     pub fn code(&self) -> Option<Code<'static>> {
         if self.is_native() { None } else { self.member().code(self.class().class_file()) }
+    }
+
+    /// The rows of the exception table that cover `bci`, in order.
+    #[inline]
+    pub fn handlers_at(&self, bci: Bci) -> impl Iterator<Item = ExceptionHandler> {
+        let code = if self.has_handlers { self.code() } else { None };
+        code.into_iter().flat_map(|code| code.exception_table()).filter(move |entry| entry.covers(bci))
     }
 
     /// The source line of the instruction at `bci`.

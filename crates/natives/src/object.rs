@@ -54,6 +54,6 @@ pub(crate) fn checked_timeout(cx: &mut Cx, timeout: i64) -> Result<u64, Thrown> 
 }
 
 #[native("java/lang/String.intern", export = "JVM_InternString")]
-fn intern<'s>(cx: &mut Cx<'s>, string: Handle<'s>) -> Handle<'s> {
+fn intern<'s>(cx: &mut Cx<'s>, string: Handle<'s>) -> Result<Handle<'s>, Thrown> {
     cx.intern(string)
 }

@@ -37,6 +37,8 @@ pub struct Counters {
     pub young_collections: AtomicU64,
     pub full_collections: AtomicU64,
     pub stress_collections: AtomicU64,
+    /// Continuations frozen with both interpreted and compiled frames.
+    pub mixed_yields: AtomicU64,
     /// The time that all threads have spent compiling.
     pub compilation_nanos: AtomicU64,
     /// The bytes of the code area that are in use.

@@ -15,6 +15,7 @@ fn read() -> Vec<(&'static str, u64)> {
         ("young_collections", counters.young_collections.load(Relaxed)),
         ("full_collections", counters.full_collections.load(Relaxed)),
         ("stress_collections", counters.stress_collections.load(Relaxed)),
+        ("mixed_yields", counters.mixed_yields.load(Relaxed)),
     ];
     counts.extend(siphon_jit::counters());
     counts

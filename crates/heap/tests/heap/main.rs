@@ -1,5 +1,6 @@
 mod capacity;
 mod generations;
+mod groups;
 mod model;
 mod references;
 mod world;

@@ -32,7 +32,7 @@ pub struct Classes {
     pub phantom: u32,
 }
 
-fn define(shape: Shape, instance_bytes: u32, reference_bits: u64, far_references: &'static [u32]) -> u32 {
+pub fn define(shape: Shape, instance_bytes: u32, reference_bits: u64, far_references: &'static [u32]) -> u32 {
     static NEXT: AtomicUsize = AtomicUsize::new(METASPACE.start);
     let address = NEXT.fetch_add(size_of::<ClassHeader>(), Ordering::Relaxed);
     let header = ClassHeader {

@@ -8,13 +8,15 @@
 //!
 //! After those references come the frames' classes that could otherwise be unloaded.
 
+use std::sync::atomic::Ordering;
+
 use siphon_classfile::{BasicType, Bci};
 use siphon_layout::frame::{Anchor, SLOT_BYTES};
 use siphon_layout::thread::RECURSIVE;
 use siphon_method_area::{Class, Method};
 use siphon_runtime::jdk::{CONTINUATION, OBJECT};
 use siphon_runtime::stack::{Activation, Frame, Frames};
-use siphon_runtime::{Cx, Handle, KnownClass, KnownField, Raw, Reference, Thread, Thrown};
+use siphon_runtime::{Cx, Handle, KnownClass, KnownField, Raw, Reference, Thread, Thrown, vm};
 
 use super::Mounted;
 use crate::registers::Registers;
@@ -68,9 +70,15 @@ impl<'s> Freeze<'s> {
     /// Readies the frames from the youngest, whose operand stack ends at `low`.
     pub fn prepare(cx: &mut Cx<'s>, mounted: Mounted<'s>, low: usize) -> Result<Freeze<'s>, Thrown> {
         let (mut references, mut classes) = (Vec::with_capacity(64), Vec::new());
+        let (mut has_compiled, mut has_interpreted) = (false, false);
         for frame in own_frames(cx.frames()) {
+            has_compiled |= matches!(frame, Frame::Compiled(_));
+            has_interpreted |= matches!(frame, Frame::Interpreted(frame) if !frame.method().is_native());
             frame.visit_references(&mut |slot| references.push(slot));
             frame.visit_classes(&mut |class| classes.extend(Some(class).filter(|class| !class.arena().is_permanent())));
+        }
+        if has_compiled && has_interpreted {
+            vm().counters.mixed_yields.fetch_add(1, Ordering::Relaxed);
         }
         let chunk = match cx.root_nullable(cx.get(mounted.continuation).reference(&TAIL)) {
             Some(chunk) => chunk,

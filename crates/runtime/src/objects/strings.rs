@@ -77,7 +77,7 @@ impl<'a> Raw<'a> {
 pub(crate) struct StringTable(Mutex<HashTable<(u32, RootSlot)>>);
 
 impl StringTable {
-    /// The interned string of this text. If there is none, `candidate` becomes it.
+    /// The interned string of this text. If there is none, `candidate` becomes it, unless the table is full.
     fn find_or_add<'a>(&self, cx: &'a Cx, text: Text<'_>, candidate: Option<Raw<'a>>) -> Option<Raw<'a>> {
         let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
         let hash = FxBuildHasher.hash_one(text) as u32;
@@ -93,7 +93,7 @@ impl StringTable {
             let live = table.len();
             table.reserve(live.max(1024), |&(hash, _)| spread(hash));
         }
-        let slot = vm().heap.new_weak_root();
+        let slot = vm().heap.try_new_weak_root()?;
         slot.set(string.address());
         table.insert_unique(spread(hash), (hash, slot), |&(hash, _)| spread(hash));
         candidate
@@ -130,16 +130,17 @@ impl<'s> Cx<'s> {
     }
 
     /// What `String.intern` returns.
-    pub fn intern(&self, string: Handle<'_>) -> Handle<'s> {
+    pub fn intern(&mut self, string: Handle<'_>) -> Result<Handle<'s>, Thrown> {
         let string = self.get(string);
-        self.root(vm().strings.find_or_add(self, string.text(), Some(string)).unwrap_or(string))
+        let interned = self.root_nullable(vm().strings.find_or_add(self, string.text(), Some(string)));
+        interned.ok_or_else(|| self.throw_out_of_memory("Too many interned strings"))
     }
 
     /// The interned string for a literal or a name.
     pub fn intern_utf8(&mut self, text: Utf8<'_>) -> Result<Handle<'s>, Thrown> {
         with_decoded(text, |text| match self.root_nullable(vm().strings.find_or_add(self, text, None)) {
             Some(string) => Ok(string),
-            None => self.new_string_from_text(text).map(|string| self.intern(string)),
+            None => self.new_string_from_text(text).and_then(|string| self.intern(string)),
         })
     }
 }

@@ -99,6 +99,11 @@ need_jdk() {
   find_jdk "$1" >/dev/null || die "could not install JDK $1; install it and set SIPHON_JDK$1 to its home"
 }
 
+# Selects what `cargo test --workspace` does, since any other selection changes features and rebuilds Cranelift.
+build_for_tests() {
+  cargo build --workspace --all-targets --manifest-path "$root/Cargo.toml" --target-dir "$root/target"
+}
+
 build_release() {
   cargo build --release --manifest-path "$root/Cargo.toml" --target-dir "$root/target" "$@"
 }

@@ -3,7 +3,6 @@
 //! A method's entry is a step that runs in the caller's frame, with the arguments on top of its operand stack and the
 //! method as its operand.
 
-use std::cell::RefCell;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -26,11 +25,6 @@ use crate::{arch, continuation, method_handles, observer, profile};
 pub const ADAPTER_EXTENT: usize = extent_for(REGISTER_SLOTS);
 /// A native frame has operands only when it starts a continuation.
 const NATIVE_EXTENT: usize = extent_for(continuation::ENTRY_OPERANDS);
-
-thread_local! {
-    /// The locals of a frame that on-stack replacement has just popped.
-    static REPLACED_LOCALS: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
-}
 
 /// How a method that has never run is entered.
 pub fn entries() -> Entries {
@@ -211,11 +205,10 @@ steps! {
             Ok(code)
         });
         let Some(code) = replacement else { return r.next() };
-        let locals = REPLACED_LOCALS.with_borrow_mut(|locals| {
-            locals.clear();
-            locals.extend((SLOT_BYTES..=Registers::first_local(method)).rev().step_by(SLOT_BYTES).map(|offset| r.local(offset)));
-            locals.as_ptr().expose_provenance() as u64
-        });
+        let offsets = (SLOT_BYTES..=Registers::first_local(method)).rev().step_by(SLOT_BYTES);
+        r.thread.scratch.borrow_mut().clear();
+        r.thread.scratch.borrow_mut().extend(offsets.map(|offset| r.local(offset)));
+        let locals = r.thread.scratch.borrow().as_ptr().expose_provenance() as u64;
         call_compiled(r.caller(), code, method, [locals, 0, 0, 0, 0])
     }
 

@@ -1,6 +1,6 @@
 //! The last step of deoptimisation: putting interpreted frames in the place of a compiled one.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use siphon_classfile::Bci;
@@ -40,8 +40,8 @@ pub enum Resume {
 }
 
 thread_local! {
-    /// The new frames, from the highest word down, while the stack pointer moves out of their way.
-    static IMAGE: RefCell<(Vec<u64>, Resume)> = const { RefCell::new((Vec::new(), Resume::Execute)) };
+    /// Waits here, as the new frames do in the thread's scratch words, while the stack pointer moves out of their way.
+    static HOW: Cell<Resume> = const { Cell::new(Resume::Execute) };
 }
 
 /// The words of a header, from the highest down.
@@ -58,8 +58,9 @@ fn words_of(header: FrameHeader) -> [u64; 3] {
 /// The thread must be current and running, the frames must be a true state of the program, and no Rust frame below
 /// `fp` may own anything.
 pub unsafe fn resume(thread: &'static Thread, fp: usize, frames: Vec<FrameImage>, how: Resume) -> ! {
-    let (youngest, lowest) = IMAGE.with_borrow_mut(|(words, resume)| {
-        *resume = how;
+    HOW.set(how);
+    let (youngest, lowest) = {
+        let words = &mut *thread.scratch.borrow_mut();
         words.clear();
         // SAFETY: the compiled frame's link stays as the adapter's.
         words.extend(words_of(adapter_header(ADAPTER_EXTENT, unsafe { (fp as *const usize).read() })));
@@ -81,7 +82,7 @@ pub unsafe fn resume(thread: &'static Thread, fp: usize, frames: Vec<FrameImage>
             words.extend(words_of(header).into_iter().chain(stack));
         }
         (caller, lowest)
-    });
+    };
     let (pc, sp) = (std::ptr::null(), std::ptr::null_mut());
     Registers { thread, pc, sp, fp: youngest, floor: arch::floor_below(lowest), operand: 0 }
         .go_with::<Materialize>(fp as u64)
@@ -90,14 +91,13 @@ pub unsafe fn resume(thread: &'static Thread, fp: usize, frames: Vec<FrameImage>
 steps! {
     /// The operand is the address of the image's highest word.
     step Materialize(r) {
-        let how = IMAGE.with_borrow(|(words, how)| {
+        for (index, &word) in r.thread.scratch.borrow().iter().enumerate() {
             // SAFETY: that part of the stack now lies above the stack pointer and is no longer in use.
-            (0..).zip(words).for_each(|(index, &word)| unsafe { (r.operand as *mut u64).sub(index).write(word) });
-            *how
-        });
+            unsafe { (r.operand as *mut u64).sub(index).write(word) };
+        }
         // SAFETY: the image's last frame is complete, with its state saved.
         r = unsafe { Registers::restore(r.thread, r.fp) };
-        match how {
+        match HOW.get() {
             Resume::Execute => r,
             Resume::Enter => r.at(r.method().interpreter.code.load(Relaxed)),
             Resume::Return(bits) => take_result(r, bits),

@@ -72,6 +72,11 @@ fn place_of(pc: *const c_void) -> String {
 
 /// A panic aborts, and so is reported too.
 pub fn install_crash_handlers() {
+    let describe = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        describe(panic);
+        std::process::abort();
+    }));
     for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT] {
         // SAFETY: zeros are a valid action, and the handler takes what `SA_SIGINFO` passes.
         unsafe {

@@ -7,7 +7,8 @@ use siphon_runtime::{Cx, Handle, KnownClass, KnownField, Primitive, Raw, Referen
 fn compress<Java: Primitive, Word: Copy, const WORDS: usize, const BLOCK: usize>(
     state: Option<Raw<'_>>,
     (bytes, offset): (Raw<'_>, i32),
-    (unsigned, signed): (fn(Java) -> Word, fn(Word) -> Java),
+    unsigned: fn(Java) -> Word,
+    signed: fn(Word) -> Java,
     function: fn(&mut [Word; WORDS], &[[u8; BLOCK]]),
 ) {
     let state = state.expect("a digest has its state");
@@ -22,8 +23,8 @@ macro_rules! digests {
         fn $name(cx: &mut Cx, digest: Handle, bytes: Handle, offset: i32) {
             static CLASS: KnownClass = KnownClass::new(concat!("sun/security/provider/", $class));
             static STATE: KnownField<Reference> = KnownField::new(&CLASS, "state");
-            let casts: (fn($java) -> $word, fn($word) -> $java) = (<$java>::cast_unsigned, <$word>::cast_signed);
-            compress(cx.get(digest).reference(&STATE), (cx.get(bytes), offset), casts, $function);
+            let (state, block) = (cx.get(digest).reference(&STATE), (cx.get(bytes), offset));
+            compress(state, block, <$java>::cast_unsigned, <$word>::cast_signed, $function);
         }
     )*};
 }

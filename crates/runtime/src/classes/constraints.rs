@@ -20,8 +20,10 @@ struct Group {
     class: Option<&'static Class>,
 }
 
+type GroupsByName = FxHashMap<Box<[u8]>, SmallVec<[Group; 1]>>;
+
 /// The disjoint groups for each name. Loaders record their classes under this lock too, so none slips past a new group.
-static GROUPS: Mutex<FxHashMap<Box<[u8]>, SmallVec<[Group; 1]>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+static GROUPS: Mutex<GroupsByName> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 /// Takes the loaders and classes that are being unloaded out of every group.
 pub(super) fn forget_dead_classes() {

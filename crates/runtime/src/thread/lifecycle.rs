@@ -49,6 +49,7 @@ impl Thread {
             // SAFETY: the header is all integers and pointers.
             header: unsafe { std::mem::zeroed() },
             jni_functions: Cell::default(),
+            scratch: Default::default(),
             handle_top: Cell::default(),
             safe: AtomicBool::new(true),
             java_stack_limit: Cell::default(),

@@ -43,6 +43,8 @@ pub struct Thread {
     header: ThreadHeader,
     /// A `JNIEnv*` points here, so this holds the JNI function table.
     pub jni_functions: Cell<*const c_void>,
+    /// Holds frames' words while the interpreter moves them, with no safepoint in between.
+    pub scratch: RefCell<Vec<u64>>,
     pub(crate) handle_top: Cell<*mut usize>,
     /// Whether the thread has promised not to touch the heap or its Java frames.
     safe: AtomicBool,

@@ -52,7 +52,7 @@ fn javac_runs_code_that_an_earlier_process_saved() {
 fn random_programs_run_as_on_hotspot() {
     let seeds = std::env::var("SIPHON_SEEDS").unwrap_or("0..1".into());
     let (first, end) = seeds.split_once("..").expect("SIPHON_SEEDS is a range");
-    let [_, scratch] = Scratch::on_each_jdk(&[]);
+    let [.., scratch] = Scratch::on_each_jdk(&[]);
     for seed in first.parse().unwrap()..end.parse().unwrap() {
         fs::write(scratch.directory.path().join("Random.java"), random::program(seed, 150)).unwrap();
         scratch.output(scratch.jdk.tool("javac").args(["-J-XX:TieredStopAtLevel=1", "Random.java"]));

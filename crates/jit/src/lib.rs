@@ -8,7 +8,8 @@
 //!
 //! # Invariants
 //!
-//! - **Code is never moved, and freed only with a class that it names**, so any frame, even in a suspended continuation, can find its tables.
+//! - **Code is never moved, and freed only with a class that it names**, so any frame, even in a suspended
+//!   continuation, can find its tables.
 //! - **Code whose guard failed is still correct.** It stays in use until something better is ready.
 //! - **Code whose assumption broke never runs again.** Each of its calls returns into deoptimisation.
 //! - **No lock here is held at a safepoint.**
@@ -70,6 +71,10 @@ enum Counter {
 static COUNTS: [AtomicU64; 5] = [const { AtomicU64::new(0) }; 5];
 
 impl Counter {
+    fn get(self) -> u64 {
+        COUNTS[self as usize].load(Relaxed)
+    }
+
     fn add(self) {
         COUNTS[self as usize].fetch_add(1, Relaxed);
     }

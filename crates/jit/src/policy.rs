@@ -15,10 +15,12 @@ use siphon_runtime::{Cx, HotLoop, vm};
 
 use crate::compiled::{self, Assumption, Compiled};
 use crate::frames::Stopped;
-use crate::{jit, leaves, worker};
+use crate::{Counter, jit, worker};
 
 /// After this many compilations of one task, the next keeps what the profile never saw.
 const PRUNED_ATTEMPTS: u32 = 8;
+/// Under `-XX:+StressDeopt`, one forced deoptimisation in this many discards its code.
+const STRESS_DISCARD_PERIOD: u64 = 13;
 /// What a failed guard costs, in interpreted invocations.
 const TRAP_WEIGHT: u64 = 20;
 /// What a thorough compilation saves on this many invocations, a first one saves on each.
@@ -310,7 +312,11 @@ pub fn hot_loop(cx: &mut Cx, method: &'static Method, bci: Bci, iterations: u64)
 pub fn trapped(cx: &mut Cx, stopped: Stopped, reason: Reason) {
     crate::journal::trapped(stopped, reason);
     let (compiled, task) = (stopped.compiled, stopped.compiled.task);
-    if reason == Reason::Stress && leaves::stress_tick() % 16 == 1 && compiled.traps.fetch_add(1, Relaxed) % 64 == 3 {
+    // Discarding some code as well makes its older frames deoptimise when they are returned to.
+    if reason == Reason::Stress
+        && Counter::StressDeoptimizations.get().is_multiple_of(STRESS_DISCARD_PERIOD)
+        && jit().registry.lock().record(task).attempts < 3
+    {
         return compiled::discard(cx, &[compiled]);
     }
     let Some((method, entry)) = stopped.activations().next() else { return };
@@ -328,7 +334,10 @@ pub fn trapped(cx: &mut Cx, stopped: Stopped, reason: Reason) {
         return;
     }
     if traps == limit {
-        worker::report(task, format_args!("failed a guard after {} at {}", Task { method, osr: None }, entry.bci));
+        worker::report(
+            task,
+            format_args!("fails a guard at or after {}", Task { method, osr: Some(entry.bci.into()) }),
+        );
     }
     // A loop would come straight back to the same guard. And a thread that waits must first complete the profile.
     if task.osr.is_some() || Thresholds::current().waits {

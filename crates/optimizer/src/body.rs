@@ -11,6 +11,8 @@ use crate::{BitSet, Type};
 
 /// How many enclosing loops an entry from the interpreter peels.
 const MAX_PEELED: usize = 3;
+/// The largest frame. Every path and every frame state holds a copy of one.
+const MAX_SLOTS: usize = 1024;
 
 pub struct Body {
     class: &'static ClassFile<'static>,
@@ -50,7 +52,8 @@ impl Body {
     /// `None` if the method has no code, or code that only the interpreter runs.
     pub fn new(class: &'static ClassFile<'static>, method: Member, types: &'static SlotTypes) -> Option<Body> {
         let code = method.code(class)?;
-        if types.has_subroutines() || !types.has_balanced_locking() {
+        let slots = usize::from(code.max_locals) + usize::from(code.max_stack);
+        if types.has_subroutines() || !types.has_balanced_locking() || slots > MAX_SLOTS {
             return None;
         }
         let plan = Rc::new(Plan::new(&code, types, BlockId::ENTRY, &[]));

@@ -52,7 +52,7 @@ pub struct Request {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Bailout {
-    #[error("the bytecode has subroutines or unbalanced locking")]
+    #[error("the bytecode has subroutines, unbalanced locking or a huge frame")]
     Unsupported,
     #[error("the method is too large")]
     TooLarge,

@@ -51,6 +51,19 @@ fn words_of(header: FrameHeader) -> [u64; 3] {
     [highest, middle, lowest]
 }
 
+/// The frame pointer of the adapter that called the compiled frame at `fp`, if one did.
+///
+/// # Safety
+/// There must be a compiled frame at `fp`.
+unsafe fn calling_adapter(fp: usize) -> Option<usize> {
+    // SAFETY: a compiled frame has a link and a return address, which tells whether its caller has a header.
+    unsafe {
+        let [caller, return_address] = (fp as *const [usize; 2]).read();
+        let is_adapter = || (*((caller - HEADER_BYTES) as *const FrameHeader)).method == 0;
+        (return_address == arch::interpreter_return() && is_adapter()).then_some(caller)
+    }
+}
+
 /// Replaces the compiled frame at `fp`, and everything younger, with `frames`, which are outermost first. It reaches
 /// no safepoint before they are in place.
 ///
@@ -59,6 +72,9 @@ fn words_of(header: FrameHeader) -> [u64; 3] {
 /// `fp` may own anything.
 pub unsafe fn resume(thread: &'static Thread, fp: usize, frames: Vec<FrameImage>, how: Resume) -> ! {
     HOW.set(how);
+    // Reusing an adapter keeps a loop that is replaced and deoptimised again and again from piling them up.
+    // SAFETY: the caller vouches for the frame.
+    let fp = unsafe { calling_adapter(fp) }.unwrap_or(fp);
     let (youngest, lowest) = {
         let words = &mut *thread.scratch.borrow_mut();
         words.clear();

@@ -1,6 +1,7 @@
 //! Class files as text: constants, instructions, and the whole structure with the bytes of each part.
 
 mod constants;
+mod declarations;
 mod flags;
 mod grammar;
 mod listing;
@@ -16,5 +17,6 @@ use siphon_classfile::ClassFile;
 
 /// What the page's class file view shows.
 pub fn describe(file: &ClassFile<'_>) -> Value {
-    json!({ "name": file.name().to_string(), "bytes": STANDARD.encode(file.bytes()), "parts": structure::parts(file) })
+    let parts: Vec<_> = [declarations::overview(file)].into_iter().chain(structure::parts(file)).collect();
+    json!({ "name": file.name().to_string(), "bytes": STANDARD.encode(file.bytes()), "parts": parts })
 }

@@ -22,6 +22,13 @@ pub struct Part {
     parts: Vec<Part>,
 }
 
+impl Part {
+    /// Something worked out from the file, that no bytes hold.
+    pub fn derived(name: String, value: String, parts: Vec<Part>) -> Part {
+        Part { name, value, parts, ..Part::default() }
+    }
+}
+
 /// Each method returns `None` on reaching something malformed, and keeps what it had read.
 struct Walker<'a> {
     file: &'a ClassFile<'a>,

@@ -90,9 +90,7 @@ impl Stopped {
 }
 
 fn may_catch(method: &Method, bci: u32, thrown: &Class) -> bool {
-    let mut covering =
-        method.code().into_iter().flat_map(|code| code.exception_table()).filter(|entry| entry.covers(bci));
-    covering.any(|entry| match method.class().resolved(entry.catch_type) {
+    method.handlers_at(bci).any(|entry| match method.class().resolved(entry.catch_type) {
         Some(Resolved::Class(caught)) => thrown.is_subtype_of(caught),
         _ => true,
     })

@@ -1,6 +1,5 @@
 //! What launch scripts and outside tools read from a JVM.
 
-#[allow(dead_code)]
 mod support;
 
 use siphon_harness::process::Invocation;

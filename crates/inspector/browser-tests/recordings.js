@@ -24,7 +24,8 @@ test('a recorded page replays offline, and only its owner may read it', async ()
   await ui.press('o');
   assert.equal((await ui.operands()).at(-1), '10');
   await ui.tab('Class file');
-  assert.equal(await ui.text('.node'), 'magic 0xCAFEBABE');
+  assert.equal(await ui.text('.node'), 'declaration public class DataAreas');
+  assert.equal((await ui.texts('.node'))[1], 'magic 0xCAFEBABE');
 });
 
 test('the version 1 recording in the repository still replays', async () => {

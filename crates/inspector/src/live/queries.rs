@@ -75,12 +75,21 @@ fn strings(world: &World<'_>, capture: &mut Capture, query: &Query) -> Value {
     query.page(strings.into_iter(), |string| labelled(capture, Datum::Reference(Some(string))))
 }
 
-/// What has been counted during one pause. Walking a large heap takes a while, so one walk serves every page.
+/// What has been counted during one pause. Walking a large heap takes a while, so one walk serves many pages.
 #[derive(Default)]
 pub struct Census<'a> {
     /// Each class with its instances' number and bytes, the largest first.
     totals: OnceCell<Vec<(&'static Class, u64, usize)>>,
-    instances: Option<(&'static Class, Vec<Raw<'a>>)>,
+    instances: Option<Instances<'a>>,
+}
+
+/// How many instances are listed beyond the page asked for. Listing millions would take longer than finding them.
+const LOOKAHEAD: usize = 100_000;
+
+struct Instances<'a> {
+    class: &'static Class,
+    first: Vec<Raw<'a>>,
+    count: usize,
 }
 
 impl<'a> Census<'a> {
@@ -111,13 +120,20 @@ impl<'a> Census<'a> {
         capture: &mut Capture,
         query: &Query,
     ) -> Value {
-        self.instances.take_if(|(counted, _)| *counted != class);
-        let (_, found) = self.instances.get_or_insert_with(|| {
-            let mut found = Vec::new();
-            for_each_object(world, |object, _| found.extend(Some(object).filter(|object| object.class() == class)));
-            (class, found)
+        let from: usize = query.get("from").unwrap_or(0);
+        let wanted = from.saturating_add(LOOKAHEAD);
+        self.instances.take_if(|it| it.class != class || it.first.len() < (wanted - LOOKAHEAD / 2).min(it.count));
+        let Instances { first, count, .. } = self.instances.get_or_insert_with(|| {
+            let mut instances = Instances { class, first: Vec::new(), count: 0 };
+            for_each_object(world, |object, _| {
+                if object.class() == class {
+                    instances.first.extend(Some(object).filter(|_| instances.count < wanted));
+                    instances.count += 1;
+                }
+            });
+            instances
         });
-        query.page(found.iter(), |&object| labelled(capture, Datum::Reference(Some(object))))
+        query.page(0..*count, |index| labelled(capture, Datum::Reference(Some(first[index]))))
     }
 }
 

@@ -151,6 +151,9 @@ steps! {
     }
 
     step EnterBytecodeSlowly(r) {
+        if r.thread.has_memory_fault() {
+            r.raise(|cx| cx.throw_memory_fault())
+        }
         let frame = NewFrame::for_callee(r);
         if frame.registers.floor < r.thread.java_stack_limit() {
             r.go::<StackOverflow>()
@@ -285,7 +288,8 @@ steps! {
             };
             // SAFETY: the frame outlasts the call.
             let result = code(cx, method, unsafe { Arguments::new((r.fp + method.argument_slots() * SLOT_BYTES) as *mut u64) });
-            cx.check_exception().map(|()| result)
+            cx.check_exception()?;
+            if r.thread.has_memory_fault() { Err(cx.throw_memory_fault()) } else { Ok(result) }
         });
         if is_synchronized {
             r.leaf(|cx| cx.monitor_exit_newest());

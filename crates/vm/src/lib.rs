@@ -2,6 +2,7 @@
 //!
 //! This is the only crate that knows all the others, and it connects them.
 
+mod arch;
 mod assertions;
 mod boot;
 mod counters;

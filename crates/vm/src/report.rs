@@ -57,6 +57,18 @@ extern "C" fn report_crash(signal: c_int, info: &libc::siginfo_t, context: &libc
     unsafe { libc::raise(signal) };
 }
 
+/// The program survives a fault in a file that it has mapped. Any other is a crash.
+extern "C" fn handle_bus_error(signal: c_int, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+    // SAFETY: the kernel gives this signal an address.
+    let address = unsafe { info.si_addr() }.addr();
+    if info.si_code == libc::BUS_ADRERR && Thread::current().is_some_and(|thread| thread.note_memory_fault(address)) {
+        return crate::arch::skip_instruction(context);
+    }
+    // SAFETY: restoring the default action has no preconditions.
+    unsafe { libc::signal(signal, libc::SIG_DFL) };
+    report_crash(signal, info, context);
+}
+
 /// The file that holds some machine code and the offset in it, as `addr2line` takes them.
 fn place_of(pc: *const c_void) -> String {
     // SAFETY: `dladdr` takes any address, and on success names a file.
@@ -80,7 +92,10 @@ pub fn install_crash_handlers() {
     for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT] {
         // SAFETY: zeros are a valid action, and the handler takes what `SA_SIGINFO` passes.
         unsafe {
-            let (sa_sigaction, sa_flags) = (report_crash as *const () as usize, libc::SA_SIGINFO | libc::SA_RESETHAND);
+            let (sa_sigaction, sa_flags) = match signal {
+                libc::SIGBUS => (handle_bus_error as *const () as usize, libc::SA_SIGINFO),
+                _ => (report_crash as *const () as usize, libc::SA_SIGINFO | libc::SA_RESETHAND),
+            };
             let action = libc::sigaction { sa_sigaction, sa_flags, ..std::mem::zeroed() };
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }

@@ -19,7 +19,7 @@ use super::image::{Image, ImageError};
 use crate::Options;
 
 pub struct BootPath {
-    image: Image,
+    pub(crate) image: Image,
     patches: Vec<(Vec<u8>, Entry)>,
     appended: RwLock<Vec<&'static Entry>>,
 }

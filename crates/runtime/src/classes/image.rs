@@ -74,6 +74,10 @@ impl Image {
         (word(0) == MAGIC && word(1) >> 16 == MAJOR_VERSION && table > 0).then_some(image)
     }
 
+    pub fn contains(&self, address: usize) -> bool {
+        (self.redirects.as_ptr().addr()..self.resources.as_ptr_range().end.addr()).contains(&address)
+    }
+
     /// The class file for `name`, in internal form.
     pub fn class(&self, module: &[u8], name: &[u8]) -> Option<Cow<'static, [u8]>> {
         self.read(&self.locate(module, name)?)

@@ -52,6 +52,7 @@ impl Thread {
             scratch: Default::default(),
             handle_top: Cell::default(),
             safe: AtomicBool::new(true),
+            memory_fault: AtomicBool::default(),
             java_stack_limit: Cell::default(),
             stack_end: Cell::default(),
             handles: Mapping::anonymous(HANDLE_STACK_BYTES)?,
@@ -85,6 +86,7 @@ impl Thread {
         let number = threads.attachments.fetch_add(1, Ordering::Relaxed) + 1;
         thread.random.store(number.wrapping_mul(0x9e37_79b9) | 1, Ordering::Relaxed);
         thread.permit.try_take();
+        thread.memory_fault.store(false, Ordering::Relaxed);
         thread.statistics.begin();
         threads.attached.lock().push(thread);
         CURRENT.set(Some(thread));

@@ -2,6 +2,7 @@
 
 mod inspection;
 mod lifecycle;
+mod memory_fault;
 mod monitor;
 mod monitor_table;
 mod ownership;
@@ -48,6 +49,8 @@ pub struct Thread {
     pub(crate) handle_top: Cell<*mut usize>,
     /// Whether the thread has promised not to touch the heap or its Java frames.
     safe: AtomicBool,
+    /// Whether an access to mapped memory has faulted, and its error has yet to be thrown.
+    memory_fault: AtomicBool,
     /// What `header.stack_limit` holds when no poll is requested.
     java_stack_limit: Cell<usize>,
     stack_end: Cell<usize>,

@@ -64,11 +64,13 @@ mod tests {
 
     #[test]
     fn the_stack_holds_local_variables_and_has_the_size_asked_for() {
+        // Larger than any other thread's, or the C library might hand over a bigger stack that it has kept.
+        const BYTES: usize = 64 << 20;
         let check = || {
             let stack = current_stack();
             assert!(stack.contains(&(&raw const stack as usize)));
-            assert!((1 << 20..2 << 20).contains(&stack.len()));
+            assert!((BYTES..BYTES + (1 << 20)).contains(&stack.len()));
         };
-        std::thread::Builder::new().stack_size(1 << 20).spawn(check).unwrap().join().unwrap();
+        std::thread::Builder::new().stack_size(BYTES).spawn(check).unwrap().join().unwrap();
     }
 }

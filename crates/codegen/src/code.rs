@@ -44,6 +44,8 @@ pub enum RelocationKind {
     Relative,
     /// Eight bytes.
     Absolute,
+    /// Four bytes, for a symbol: all lie below 2 GB.
+    Absolute32,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

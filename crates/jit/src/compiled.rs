@@ -50,12 +50,13 @@ impl Compiled {
             for relocation in relocations {
                 let target = match (relocation.target, relocation.kind) {
                     (Target::Symbol(symbol), _) => names.address_of(symbol),
-                    (Target::Stub(stub), RelocationKind::Absolute) => entries::address_of(stub),
                     (Target::Stub(stub), RelocationKind::Relative) => CODE_SPACE.near(entries::address_of(stub))?,
+                    (Target::Stub(stub), _) => entries::address_of(stub),
                 };
                 let (at, target) = (relocation.offset as usize, target.wrapping_add_signed(relocation.addend as isize));
                 match relocation.kind {
                     RelocationKind::Absolute => bytes[at..][..8].copy_from_slice(&target.to_le_bytes()),
+                    RelocationKind::Absolute32 => bytes[at..][..4].copy_from_slice(&(target as u32).to_le_bytes()),
                     RelocationKind::Relative => {
                         bytes[at..][..4].copy_from_slice(&(target.wrapping_sub(start + at) as u32).to_le_bytes())
                     }

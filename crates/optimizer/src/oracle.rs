@@ -26,6 +26,10 @@ identifiers! {
     VariableId,
     /// An object. Different identifiers name different objects.
     ObjectId,
+    /// Something that remembered code needs, which a process may not have linked yet.
+    LinkId,
+    /// A place where remembered code waits for a link.
+    BarrierId,
 }
 
 /// An instruction of a method.

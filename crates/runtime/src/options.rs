@@ -43,6 +43,8 @@ pub struct Options {
     pub stress_compile: bool,
     /// Deoptimise at every chance once stress has begun.
     pub stress_deopt: bool,
+    /// The newest level of AVX that compiled code may use.
+    pub use_avx: Option<u32>,
     pub print_compilation: bool,
     /// Name compiled code in `/tmp/perf-PID.map`.
     pub perf_map: bool,

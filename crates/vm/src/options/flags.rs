@@ -45,6 +45,7 @@ const FLAGS: &[(&str, Flag)] = &[
     ("StressDeopt", Switch(|s, on| s.runtime.stress_deopt = on)),
     ("StressGC", Switch(|s, on| s.runtime.stress_gc = on)),
     ("ThreadStackSize", Valued(|s, v| s.set_stack_bytes(parse_size(v)?.checked_mul(1 << 10)?))),
+    ("UseAVX", Valued(|s, v| v.parse().ok().map(|level| s.runtime.use_avx = Some(level)))),
     ("UseContainerSupport", Switch(|s, on| s.ignore_containers = !on)),
 ];
 

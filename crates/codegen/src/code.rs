@@ -21,6 +21,8 @@ pub enum Stub {
     Leaf(Leaf),
     /// This and the rest preserve every register, and leave any result in the thread.
     Poll,
+    /// `(barrier)`.
+    Barrier,
     /// `(class)`.
     New,
     /// `(class, length)`.

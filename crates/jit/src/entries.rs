@@ -16,7 +16,7 @@ pub fn address_of(stub: Stub) -> usize {
         Stub::Leaf(leaf) => return leaves::address_of(leaf),
         Stub::Deoptimize => arch::trap,
         Stub::StillHot => arch::counted_down,
-        Stub::Poll => arch::poll,
+        Stub::Poll | Stub::Barrier => arch::poll,
         Stub::New => arch::new,
         Stub::NewArray => arch::new_array,
         Stub::Lock => arch::lock,
@@ -89,6 +89,10 @@ pub extern "C" fn still_hot(method: &'static Method) {
 
 pub extern "C" fn poll(_: usize, _: usize, caller: Caller) {
     caller.enter(|cx| cx.poll());
+}
+
+pub extern "C" fn barrier(_: usize, _: usize, caller: Caller) {
+    deoptimize(caller, Cause::Declined, Resume::Execute)
 }
 
 pub extern "C" fn new(class: Named, _: usize, caller: Caller) -> usize {

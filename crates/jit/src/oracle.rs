@@ -62,6 +62,7 @@ impl Names {
             Symbol::Method(id) => self.method(id).address() as usize,
             Symbol::Variable(id) => self.variables[id.0 as usize].offset(),
             Symbol::Root(id) => self.root(id).address() as usize,
+            _ => unreachable!("only remembered code has barriers"),
         }
     }
 }

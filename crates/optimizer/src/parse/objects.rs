@@ -17,6 +17,8 @@ impl<P: Program> Parser<'_, P> {
         self.check(!is_null, Service::ThrowNullPointer, &[])
     }
 
+    pub(super) fn await_links(&mut self) {}
+
     /// Expects `class` to be initialised, or this thread to be initialising it (JVMS 5.5).
     pub(super) fn initialize(&mut self, class: ClassId) -> Step {
         if self.frame.info.is_static && self.frame.info.class == class || self.program.initialized(class).is_some() {

@@ -204,6 +204,7 @@ impl<'a> Lowering<'a> {
             Op::Fence { full } => self.fence(full),
             Op::Guard(test, reason) => self.guard(test, args, inst.state, reason),
             Op::Poll => self.poll(inst.state),
+            Op::Barrier { link, barrier, .. } => self.barrier(link, barrier, inst.state),
             Op::Lock => self.lock(args[0], inst.state),
             Op::Unlock => self.unlock(),
             Op::Nop | Op::KeepAlive | Op::Phi | Op::Param(_) => {}

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{self, InstBuilder, types};
 use siphon_layout::class::{ClassHeader, DISPLAY_DEPTH, InterfaceEntry};
 use siphon_layout::object::{ALIGNMENT, CLASS_OFFSET, CONTENDED, LENGTH_OFFSET, LOCKED, array_base, array_bytes};
 use siphon_layout::thread::{RECURSIVE, ThreadHeader};
-use siphon_optimizer::{StateId, Storage, Subtyping, Value};
+use siphon_optimizer::{BarrierId, LinkId, Op, StateId, Storage, Subtyping, Symbol, Type, Value};
 
 use crate::code::Stub;
 use crate::lower::{FLAGS, Lowering};
@@ -82,6 +82,18 @@ impl Lowering<'_> {
         let is_due = self.ins().icmp(IntCC::UnsignedLessThan, stack_pointer, limit);
         self.leave_if(is_due, slow);
         self.rejoin(None, slow, (Stub::Poll, &[]), state);
+    }
+
+    pub fn barrier(&mut self, link: LinkId, barrier: BarrierId, state: StateId) {
+        let (slow, here) = (self.new_block(true), self.current_block());
+        self.cursor.goto_bottom(slow);
+        let barrier = self.constant(Op::Symbol(Symbol::Barrier(barrier)), Type::Long);
+        self.cursor.goto_bottom(here);
+        let flag = self.constant(Op::Symbol(Symbol::Link(link)), Type::Long);
+        let holds = self.ins().load(types::I8, FLAGS, flag, 0);
+        let is_due = self.ins().icmp_imm_u(IntCC::Equal, holds, 0);
+        self.leave_if(is_due, slow);
+        self.rejoin(None, slow, (Stub::Barrier, &[barrier]), state);
     }
 
     /// The lock stack's top, and its newest entry.

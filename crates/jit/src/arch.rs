@@ -42,7 +42,7 @@ macro_rules! preserving {
     )*};
 }
 
-preserving!(poll new new_array lock unlock is_subclass still_hot);
+preserving!(poll barrier new new_array lock unlock is_subclass still_hot);
 
 /// Stubs that return the entry's result, or unwind if it left an exception pending.
 macro_rules! throwing {

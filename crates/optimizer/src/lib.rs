@@ -62,7 +62,7 @@ pub fn optimize(program: &mut impl Program, request: Request) -> Result<Graph, B
     let mut graph = parse(program, request)?;
     passes::simplify(&mut graph);
     passes::replace_objects(&mut graph, |class| !program.class(class).is_reference);
-    if passes::optimize_loops(&mut graph, |site| !program.hoisting_failed(site)) {
+    if passes::optimize_loops(&mut graph, request.thorough, |site| !program.hoisting_failed(site)) {
         passes::simplify(&mut graph);
     }
     Ok(graph)

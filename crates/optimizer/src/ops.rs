@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use siphon_classfile::{BasicType, BinaryOp, Kind};
 use siphon_layout::object::{CLASS_OFFSET, LENGTH_OFFSET, array_base};
 
-use crate::oracle::{ClassId, MethodId, ObjectId, VariableId};
+use crate::oracle::{BarrierId, ClassId, LinkId, MethodId, ObjectId, VariableId};
 
 /// The type of a value. Addresses outside the heap are `Long`s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -57,6 +57,9 @@ pub enum Symbol {
     Variable(VariableId),
     /// The root slot that holds the object.
     Root(ObjectId),
+    /// A byte that is not zero once the link holds. It never goes back.
+    Link(LinkId),
+    Barrier(BarrierId),
 }
 
 /// How a value lies in memory.
@@ -357,6 +360,12 @@ pub enum Op {
     /// `(a, b)`. Deoptimises unless the test passes.
     Guard(Test, Reason),
     Poll,
+    /// Has the runtime make `link` hold, unless it does. What follows may rely on that.
+    Barrier {
+        link: LinkId,
+        barrier: BarrierId,
+        runs_java: bool,
+    },
     Lock,
     /// Releases the thread's newest lock.
     Unlock,
@@ -396,13 +405,14 @@ impl Op {
 
     /// Whether objects can move during the instruction.
     pub fn is_safepoint(self) -> bool {
-        self.is_call() || matches!(self, Op::New { .. } | Op::NewArray(_) | Op::Poll | Op::Lock)
+        self.is_call() || matches!(self, Op::New { .. } | Op::NewArray(_) | Op::Poll | Op::Barrier { .. } | Op::Lock)
     }
 
     /// Whether any mutable memory may read differently afterwards.
     pub fn clobbers_memory(self) -> bool {
         match self {
             Op::Atomic(..) | Op::Fence { .. } | Op::Lock => true,
+            Op::Barrier { runs_java, .. } => runs_java,
             Op::Leaf(leaf) => leaf.writes_memory(),
             _ => self.is_call(),
         }

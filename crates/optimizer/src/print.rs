@@ -23,6 +23,7 @@ impl Printer<'_> {
             (Op::Symbol(Symbol::Method(method)), _) => format!("method{}", method.0),
             (Op::Symbol(Symbol::Variable(variable)), _) => format!("variable{}", variable.0),
             (Op::Object(object) | Op::Symbol(Symbol::Root(object)), _) => format!("object{}", object.0),
+            (Op::Symbol(Symbol::Link(link)), _) => format!("link{}", link.0),
             (Op::Thread, _) => "thread".into(),
             (Op::Nop, _) => "virtual".into(),
             _ => format!("v{}", self.numbers[value.index()]),

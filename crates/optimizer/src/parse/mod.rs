@@ -319,6 +319,7 @@ impl<P: Program> Parser<'_, P> {
 
     /// What the current instruction is linked to. If nothing, it has never run.
     fn linked<T>(&mut self, ask: impl FnOnce(&mut P, Site) -> Option<T>) -> Step<T> {
+        self.await_links();
         let site = self.site();
         ask(self.program, site).or_else(|| self.unexpected())
     }

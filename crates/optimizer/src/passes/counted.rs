@@ -102,7 +102,7 @@ impl CountedLoop {
         let (lowest, highest) = if self.step > 0 { (first, last) } else { (last, first) };
         let mut required = Vec::<Sum>::new();
         for block in current.blocks.clone() {
-            if !current.graph.dominates(self.tested.0, block) || !current.is_usual(block) {
+            if !current.graph.dominates(self.tested.0, block) || !current.is_usual(block) || current.is_barred(block) {
                 continue;
             }
             for index in if block == self.tested.0 { self.tested.1 } else { 0 }..current.graph[block].insts.len() {

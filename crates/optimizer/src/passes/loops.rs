@@ -14,12 +14,14 @@ pub(super) struct Loop<'a> {
     pub header: BlockId,
     pub blocks: Vec<BlockId>,
     inside: BitSet,
+    /// The blocks that wait for a link. Nothing that follows may leave the loop.
+    barred: Vec<BlockId>,
     /// The frames on entering the loop, once they are needed.
     entry_state: StateId,
 }
 
 /// `may_speculate` tells whether guards may move ahead of the loop at a site. Returns whether there are any loops.
-pub fn optimize_loops(graph: &mut Graph, mut may_speculate: impl FnMut(Site) -> bool) -> bool {
+pub fn optimize_loops(graph: &mut Graph, thorough: bool, mut may_speculate: impl FnMut(Site) -> bool) -> bool {
     if graph.irreducible || !graph.blocks.iter().any(|block| block.loop_state.is_some()) {
         return false;
     }
@@ -34,7 +36,10 @@ pub fn optimize_loops(graph: &mut Graph, mut may_speculate: impl FnMut(Site) -> 
         let speculates = may_speculate(Site { method, bci });
         let (blocks, mut inside) = (graph.loop_blocks(header, &rank), BitSet::new(graph.blocks.len()));
         inside.extend(blocks.iter().map(|block| block.index()));
-        let mut current = Loop { graph, header, blocks, inside, entry_state: StateId::NONE };
+        let mut current = Loop { graph, header, blocks, inside, barred: Vec::new(), entry_state: StateId::NONE };
+        if thorough {
+            current.expect_links();
+        }
         current.hoist(speculates);
         let counted = CountedLoop::find(&current);
         if let Some(counted) = counted.as_ref().filter(|_| speculates) {
@@ -91,6 +96,28 @@ impl Loop<'_> {
         self.entry_state
     }
 
+    pub fn is_barred(&self, block: BlockId) -> bool {
+        self.barred.iter().any(|&barred| self.graph.dominates(barred, block))
+    }
+
+    /// Turns barriers into guards, which change no memory and can leave the loop.
+    fn expect_links(&mut self) {
+        let graph = &mut *self.graph;
+        for &block in &self.blocks {
+            for index in (0..graph[block].insts.len()).rev() {
+                let value = graph[block].insts[index];
+                if let Op::Barrier { link, .. } = graph[value].op {
+                    let (flag, load) = (graph.symbol(Symbol::Link(link)), Access::new(Place::Raw, Storage::U8, 0));
+                    let holds = graph.create(block, Op::Load(load), Type::Int, &[flag, Value::NONE], StateId::NONE);
+                    let args = [holds, graph.number(Type::Int, 0)];
+                    graph[value].op = Op::Guard(Test { relation: Relation::Eq, holds: false }, Reason::Unlinked);
+                    graph[value].args = graph.list(&args);
+                    graph[block].insts.insert(index, holds);
+                }
+            }
+        }
+    }
+
     /// A load is safe only after the tests that the parser saw made of its base. So once such a test stays in the
     /// loop, everything read from that object after it stays too.
     fn hoist(&mut self, speculates: bool) {
@@ -101,12 +128,14 @@ impl Loop<'_> {
             .collect();
         // Across a call, a value costs as much to keep as to compute again.
         if self.ops().any(|(block, op)| op.is_call() && self.is_usual(block)) {
+            let waits = |&block: &BlockId| self.graph[block].insts.iter().any(|&value| awaits_link(self.graph, value));
+            self.barred = self.blocks.iter().copied().filter(waits).collect();
             return;
         }
         let (mut tested, mut checked) = (FxHashSet::default(), FxHashSet::default());
         let preheader = self.preheader();
         for block in self.blocks.clone() {
-            let is_usual = self.is_usual(block);
+            let mut may_leave = self.is_usual(block) && !self.is_barred(block);
             let mut insts = std::mem::take(&mut self.graph[block].insts);
             insts.retain(|&mut value| {
                 let (graph, op) = (&*self.graph, self.graph[value].op);
@@ -114,6 +143,9 @@ impl Loop<'_> {
                 let is_safe = || match op {
                     Op::Binary(Binary::Java(BinaryOp::Div | BinaryOp::Rem)) => {
                         graph[value].ty.is_float() || graph.as_number(args[1]).is_some_and(|divisor| divisor != 0)
+                    }
+                    _ if is_link_flag(graph, value) || awaits_link(graph, value) => {
+                        speculates && !matches!(op, Op::Barrier { .. })
                     }
                     Op::Load(access) => {
                         let is_unchanged = access.place == Place::Immutable
@@ -126,20 +158,25 @@ impl Loop<'_> {
                     }
                     _ => op.is_pure(),
                 };
-                if !(is_usual && args.iter().all(|&arg| self.is_invariant(arg)) && is_safe()) {
+                if !(may_leave && args.iter().all(|&arg| self.is_invariant(arg)) && is_safe()) {
+                    if awaits_link(graph, value) {
+                        may_leave = false;
+                        self.barred.push(block);
+                    }
                     if let Op::Guard(..) = op {
                         tested.extend(args.iter().flat_map(|&arg| subjects(graph, arg)));
                     }
                     return true;
                 }
-                if let Op::Guard(test, _) = op {
+                if let Op::Guard(test, reason) = op {
                     if test == (Test { relation: Relation::Below, holds: true })
                         && graph[args[1]].op == Op::Load(Access::LENGTH)
                     {
                         checked.insert((graph.arg(args[1], 0), args[0]));
                     }
                     self.graph[value].state = self.entry_state();
-                    self.graph[value].op = Op::Guard(test, Reason::Hoisted);
+                    self.graph[value].op =
+                        Op::Guard(test, if reason == Reason::Unlinked { reason } else { Reason::Hoisted });
                 }
                 self.graph[value].block = preheader;
                 self.graph[preheader].insts.push(value);
@@ -154,6 +191,17 @@ impl Loop<'_> {
     fn needs_no_poll(&self, is_bounded: bool) -> bool {
         let is_innermost = !self.blocks[1..].iter().any(|&block| self.graph.is_loop_header(block));
         is_bounded && is_innermost || self.ops().any(|(block, op)| op == Op::Call && self.runs_every_iteration(block))
+    }
+}
+
+fn is_link_flag(graph: &Graph, value: Value) -> bool {
+    matches!(graph[value].op, Op::Load(_)) && matches!(graph[graph.arg(value, 0)].op, Op::Symbol(Symbol::Link(_)))
+}
+
+fn awaits_link(graph: &Graph, value: Value) -> bool {
+    match graph[value].op {
+        Op::Guard(_, Reason::Unlinked) => is_link_flag(graph, graph.arg(value, 0)),
+        op => matches!(op, Op::Barrier { .. }),
     }
 }
 

@@ -4,7 +4,7 @@ import java.util.Random;
 final class Corpus {
     private static final String[] SYLLABLES = "ka lo mi ren tu sha vel o dri nas pe qui tor ba e zun".split(" ");
 
-    private final Random random = new Random(1);
+    private final Random random = new Random(Integer.getInteger("seed", 1));
 
     int below(int bound) {
         return random.nextInt(bound);

@@ -33,7 +33,7 @@ function Chain:speak(count)
 end
 
 local words = {}
-for i = 1, 10000 do
+for i = 1, 10000 * (arg[1] or 1) do
   words[i] = string.char(96 + random(26), 96 + random(26)) .. string.rep("o", random(3))
 end
 

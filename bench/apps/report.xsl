@@ -2,11 +2,12 @@
 <!-- Saxon builds a catalogue, serialises and parses it, then groups, sorts and looks up its books. -->
 <xsl:stylesheet version="3.0" expand-text="yes" xmlns:xsl="http://www.w3.org/1999/XSL/Transform">
   <xsl:output method="text"/>
+  <xsl:param name="scale" select="1"/>
   <xsl:mode name="revise" on-no-match="shallow-copy"/>
   <xsl:key name="by-id" match="book" use="@id"/>
 
   <xsl:template name="xsl:initial-template">
-    <xsl:variable name="size" select="10000"/>
+    <xsl:variable name="size" select="10000 * $scale"/>
     <xsl:variable name="draft">
       <catalogue>
         <xsl:for-each select="1 to $size">

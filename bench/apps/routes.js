@@ -39,7 +39,7 @@ function distances(towns, start) {
   return known;
 }
 
-var TOWNS = 2000, towns = {}, total = 0;
+var TOWNS = 2000 * (arguments[0] || 1), towns = {}, total = 0;
 for (var i = 0; i < TOWNS; i++) {
   towns['town' + i] = [1, 7, 31, 211].map(function (step) {
     return { to: 'town' + (i * step + 1) % TOWNS, length: 1 + (i * step) % 89 };

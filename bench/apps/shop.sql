@@ -8,7 +8,7 @@ INSERT INTO product SELECT x, 'product ' || x, (100 + MOD(x * 37, 9900)) / 100.0
 INSERT INTO sale
   SELECT x, 1 + MOD(x * 7919, 4000), 1 + MOD(x * x, 499), 1 + MOD(x, 9),
     DATEADD(DAY, MOD(x * 13, 700), DATE '2022-01-01')
-  FROM SYSTEM_RANGE(1, 40000);
+  FROM SYSTEM_RANGE(1, 40000 * COALESCE(@scale, 1));
 CREATE INDEX ON sale (product, sold);
 
 SELECT c.region, COUNT(*), SUM(s.quantity * p.price)

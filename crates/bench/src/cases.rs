@@ -1,53 +1,101 @@
 //! What the benchmark runs.
 
-pub const GROUPS: [&str; 3] = ["start", "apps", "peak"];
+/// How a case is driven.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// It runs to its end. Files written to the current directory are part of the result.
+    Batch,
+    /// It answers HTTP until it is terminated.
+    Server,
+    /// It is Maven, in a project that has been built and then edited.
+    Build,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Case {
     pub group: &'static str,
     pub name: &'static str,
-    /// Third-party jars on the class path, without their extension.
+    pub kind: Kind,
+    /// Third-party jars on the class path: one of `bench/pom.xml` by name, or `NAME/*` for all that
+    /// `bench/poms/NAME.xml` resolves to.
     pub jars: &'static [&'static str],
-    /// Arguments for `java`, separated by spaces. `{root}` is the checkout and `{corpus}` a folder of sources to
-    /// compile. Files written to the current directory are part of the result.
+    /// Arguments for `java`, quoted as for a shell. [`crate::inputs`] expands the words in braces, of which `{input}`
+    /// is one of the following.
     pub command: &'static str,
+    /// By [`Input`]. All but the first may be missing.
+    pub inputs: &'static [&'static str],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Input {
+    Usual,
+    /// One that neither JVM is warmed with.
+    Other,
+    /// Ten times the usual one.
+    Large,
+}
+
+impl Case {
+    pub fn command(&self, input: Input) -> Option<String> {
+        Some(self.command.replace("{input}", self.inputs.get(input as usize)?))
+    }
+
+    const fn with(self, inputs: &'static [&'static str]) -> Case {
+        Case { inputs, ..self }
+    }
+
+    const fn driven_as(self, kind: Kind) -> Case {
+        Case { kind, ..self }
+    }
 }
 
 const CLOJURE: &[&str] = &["clojure", "spec.alpha", "core.specs.alpha"];
 const JACKSON: &[&str] = &["jackson-core", "jackson-databind", "jackson-annotations"];
+const SERVE: &str = "Serve --server.address=127.0.0.1 --server.port=0";
 
-const fn start(name: &'static str, jars: &'static [&'static str], command: &'static str) -> Case {
-    Case { group: "start", name, jars, command }
-}
-
-const fn app(name: &'static str, jars: &'static [&'static str], command: &'static str) -> Case {
-    Case { group: "apps", name, jars, command }
+const fn case(group: &'static str, name: &'static str, jars: &'static [&'static str], command: &'static str) -> Case {
+    Case { group, name, kind: Kind::Batch, jars, command, inputs: &[""] }
 }
 
 /// A kernel's argument is its number of rounds.
 const fn peak(name: &'static str, command: &'static str) -> Case {
-    Case { group: "peak", name, jars: &[], command }
+    case("peak", name, &[], command)
 }
 
 #[rustfmt::skip]
 pub const CASES: &[Case] = &[
-    start("hello", &[], "Hello"),
-    start("streams", &[], "Streams"),
-    start("source", &[], "{root}/examples/Hello.java"),
-    start("javac-one", &[], "-m jdk.compiler/com.sun.tools.javac.Main -d . {root}/examples/DataAreas.java"),
-    start("clojure-one", CLOJURE, "clojure.main -e (reduce,+,(range,100))"),
-    start("rhino-one", &["rhino"], "org.mozilla.javascript.tools.shell.Main -e print([1,2,3].map(x=>x*x))"),
+    case("start", "hello", &[], "Hello"),
+    case("start", "streams", &[], "Streams"),
+    case("start", "source", &[], "{root}/{input}").with(&["examples/Hello.java", "bench/start/Streams.java"]),
+    case("start", "javac-one", &[], "-m jdk.compiler/com.sun.tools.javac.Main -d . {root}/{input}")
+        .with(&["examples/DataAreas.java", "bench/peak/Evaluator.java"]),
+    case("start", "clojure-one", CLOJURE, "clojure.main -e {input}")
+        .with(&["'(reduce + (range 100))'", "'(sort (frequencies \"mississippi\"))'"]),
+    case("start", "rhino-one", &["rhino"], "org.mozilla.javascript.tools.shell.Main -e {input}")
+        .with(&["'print([1,2,3].map(x=>x*x))'", "'print(JSON.stringify({words: \"b c a\".split(\" \").sort()}))'"]),
 
-    app("javac", &[], "-m jdk.compiler/com.sun.tools.javac.Main -g -nowarn -encoding UTF-8 -d . @{corpus}.list"),
-    app("ecj", &["ecj"], "org.eclipse.jdt.internal.compiler.batch.Main -17 -g -nowarn -proc:none -encoding UTF-8 -d . {corpus}"),
-    app("h2", &["h2"], "org.h2.tools.RunScript -url jdbc:h2:mem: -showResults -script {root}/bench/apps/shop.sql"),
-    app("clojure", CLOJURE, "clojure.main {root}/bench/apps/collections.clj"),
-    app("rhino", &["rhino"], "org.mozilla.javascript.tools.shell.Main {root}/bench/apps/routes.js"),
-    app("luaj", &["luaj-jse"], "lua {root}/bench/apps/markov.lua"),
-    app("saxon", &["Saxon-HE"], "net.sf.saxon.Transform -it -xsl:{root}/bench/apps/report.xsl"),
-    app("jackson", JACKSON, "JacksonApp 70"),
-    app("lucene", &["lucene-core"], "LuceneApp 10000"),
-    app("compress", &["commons-compress", "xz"], "CompressApp 250000"),
+    case("apps", "javac", &[], "-m jdk.compiler/com.sun.tools.javac.Main -g -nowarn -d . -encoding {input}.list")
+        .with(&["UTF-8 @{math}", "ISO-8859-1 @{collections}", "UTF-8 @{math-10}"]),
+    case("apps", "ecj", &["ecj"], "org.eclipse.jdt.internal.compiler.batch.Main -17 -g -nowarn -proc:none -d . -encoding {input}")
+        .with(&["UTF-8 {math}", "ISO-8859-1 {collections}", "UTF-8 {math-10}"]),
+    case("apps", "h2", &["h2"], "org.h2.tools.RunScript -showResults -url jdbc:h2:mem:{input}").with(&[
+        " -script {root}/bench/apps/shop.sql",
+        " -script {root}/bench/other/flights.sql",
+        "';INIT=SET @scale=10' -script {root}/bench/apps/shop.sql",
+    ]),
+    case("apps", "clojure", CLOJURE, "clojure.main {root}/bench/{input}")
+        .with(&["apps/collections.clj", "other/machines.clj", "apps/collections.clj 10"]),
+    case("apps", "rhino", &["rhino"], "org.mozilla.javascript.tools.shell.Main {root}/bench/{input}")
+        .with(&["apps/routes.js", "other/calculator.js", "apps/routes.js 10"]),
+    case("apps", "luaj", &["luaj-jse"], "lua {root}/bench/{input}")
+        .with(&["apps/markov.lua", "other/grid.lua", "apps/markov.lua 10"]),
+    case("apps", "saxon", &["Saxon-HE"], "net.sf.saxon.Transform -it -xsl:{root}/bench/{input}")
+        .with(&["apps/report.xsl", "other/calendar.xsl", "apps/report.xsl ?scale=10"]),
+    case("apps", "jackson", JACKSON, "{input}").with(&["JacksonApp 70", "-Dseed=2 JacksonApp 60", "JacksonApp 700"]),
+    case("apps", "lucene", &["lucene-core"], "{input}")
+        .with(&["LuceneApp 10000", "-Dseed=2 LuceneApp 12000", "LuceneApp 100000"]),
+    case("apps", "compress", &["commons-compress", "xz"], "{input}")
+        .with(&["CompressApp 250000", "-Dseed=2 CompressApp 200000", "CompressApp 2500000"]),
 
     peak("nbody", "NBody 16000000"),
     peak("matrices", "Matrices 450"),
@@ -63,7 +111,29 @@ pub const CASES: &[Case] = &[
     peak("throwing", "Throwing 4600000"),
     peak("locks", "Locks 14000000"),
     peak("hashing", "Hashing 72000"),
+
+    case("projects", "spring", &["spring/*"], SERVE).driven_as(Kind::Server),
+    // What the `mvn` script runs. Tests run in the same process, so that one JVM does all the work.
+    case("projects", "maven", &[], "-Dclassworlds.conf={maven}/bin/m2.conf -Dmaven.home={maven} \
+        -Dmaven.multiModuleProjectDirectory=. org.codehaus.plexus.classworlds.launcher.Launcher \
+        --batch-mode --quiet -DforkCount=0 '-Dtest=!ForkTest' -Dsurefire.failIfNoSpecifiedTests=false package")
+        .driven_as(Kind::Build),
+
+    case("first", "groovy", &["groovy/*"], "groovy.ui.GroovyMain {root}/tests/ecosystem/groovy/orders.groovy"),
+    case("first", "jruby", &["jruby/*"], "org.jruby.Main {root}/tests/ecosystem/jruby/words.rb"),
+    case("first", "scala", &["scala/*"], "dotty.tools.dotc.Main -usejavacp -d . {root}/tests/ecosystem/scala/Terms.scala"),
+    case("first", "jdeps", &[], "-m jdk.jdeps/com.sun.tools.jdeps.Main -summary --module java.sql"),
+    case("first", "javap", &[], "-m jdk.jdeps/com.sun.tools.javap.Main -c -p java.util.concurrent.ConcurrentHashMap"),
+
+    case("steady", "javac-loop", &[], "JavacLoop {seconds} -g -nowarn -encoding UTF-8 -d . @{math}.list"),
+    case("steady", "h2-loop", &["h2"], "H2Loop {seconds}"),
+    case("steady", "spring-wrk", &["spring/*"], SERVE).driven_as(Kind::Server),
+
+    case("pauses", "churn", &[], "-Xlog:gc Churn 1024 4"),
 ];
+
+/// The programs from which the cache learns the JDK before those of `first` run.
+pub const TEACHERS: [&str; 4] = ["start", "h2", "jackson", "saxon"];
 
 /// What `--check` runs: a JDK, a case and extra options for both JVMs.
 pub const CHECKS: &[(u32, &str, &[&str])] =
@@ -88,7 +158,20 @@ mod tests {
         for name in CASES.iter().map(|case| case.name).chain(CHECKS.iter().map(|check| check.1)) {
             assert_eq!(select(&[name]).unwrap().len(), 1, "{name}");
         }
-        assert_eq!(select(&GROUPS).unwrap().len(), CASES.len());
+        assert_eq!(
+            select(&["start", "apps", "peak", "projects", "first", "steady", "pauses"]).unwrap().len(),
+            CASES.len()
+        );
         assert!(select(&["peak", "typo"]).is_err());
+    }
+
+    #[test]
+    fn every_app_has_three_different_inputs() {
+        for case in select(&["apps"]).unwrap() {
+            let [usual, other, large] =
+                [Input::Usual, Input::Other, Input::Large].map(|input| shlex::split(&case.command(input)?));
+            assert!(usual.is_some() && other.is_some() && large.is_some(), "{}", case.name);
+            assert!(usual != other && usual != large, "{}", case.name);
+        }
     }
 }

@@ -1,83 +1,167 @@
-//! Everything a case needs on disk: third-party jars, sources to compile, and the benchmark's own classes.
+//! Everything a case needs on disk: jars, sources to compile, and a project to build.
+//!
+//! Each thing is made when a case first needs it, and kept. A class path holds only jars, since HotSpot's AOT cache
+//! takes nothing else.
 
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use siphon_harness::jdk::Jdk;
+use siphon_harness::maven;
 use siphon_harness::workspace::{self, java_sources, root};
-use siphon_harness::{javac, maven};
-use walkdir::WalkDir;
 
-use crate::cases::{CASES, Case, GROUPS};
+use crate::cases::{CASES, Case, Input, Kind};
+use crate::files::{copy, files_in, kept};
+use crate::work::Work;
 
-const SETUP_LIMIT: Duration = Duration::from_secs(900);
+pub const SETUP_LIMIT: Duration = Duration::from_secs(900);
 
-/// The sources that javac and ecj compile.
-const CORPUS: &str = "commons-math-sources";
+/// The sources that javac and ecj usually compile.
+const MATH: &str = "commons-math-sources";
 
 pub struct Inputs {
     pub jdk: Jdk,
+    /// How long a steady case warms up for and is measured for.
+    pub seconds: [u32; 2],
+    limit: Duration,
     third_party: PathBuf,
-    classes: PathBuf,
+    programs: PathBuf,
 }
 
 impl Inputs {
-    /// Fetches and compiles whatever is missing or out of date.
-    pub fn prepare(jdk: Jdk) -> Result<Inputs> {
+    /// `limit` bounds each run of a case.
+    pub fn prepare(jdk: Jdk, seconds: [u32; 2], limit: Duration) -> Result<Inputs> {
         let third_party = std::env::var_os("SIPHON_THIRD_PARTY").map_or(workspace::tools().join("jars"), PathBuf::from);
         let third_party = std::path::absolute(third_party)?;
-        fetch(&jdk, &third_party)?;
+        let math = third_party.join(MATH);
+        let unpack = || unpack_sources(&jdk, &math.with_added_extension("jar"), &math);
+        maven::fetch(&jdk, &root().join("bench/pom.xml"), &third_party, unpack)?;
 
-        let shared = root().join("bench/apps/Corpus.java");
-        let mut programs = vec![root().join("examples/Hello.java")];
-        for group in GROUPS {
-            programs.extend(java_sources(&root().join("bench").join(group))?);
+        let mut sources = vec![root().join("examples/Hello.java")];
+        for group in ["start", "apps", "peak", "steady", "pauses"] {
+            sources.extend(java_sources(&root().join("bench").join(group))?);
         }
-        programs.retain(|program| *program != shared);
-        let jars: Vec<_> = CASES.iter().flat_map(|case| jars(&third_party, case)).collect();
-        let classes = javac::compile(&jdk, &programs, &[shared], &jars)?;
-        Ok(Inputs { jdk, third_party, classes })
+        let apps = CASES.iter().filter(|case| case.group == "apps");
+        let jars: Vec<_> = apps.flat_map(|case| case.jars).map(|jar| third_party.join(format!("{jar}.jar"))).collect();
+        let programs = compile(&jdk, &sources, &jars, &["-Xlint:all,-path", "-Werror"])?;
+        Ok(Inputs { jdk, seconds, limit, third_party, programs })
     }
 
-    /// The arguments that make a JVM run `case`.
-    pub fn arguments(&self, case: &Case) -> Result<Vec<OsString>> {
-        let class_path = std::env::join_paths(jars(&self.third_party, case).chain([self.classes.clone()]))?;
-        let corpus = self.third_party.join(CORPUS);
-        let expand = |word: &str| {
-            word.replace("{root}", &root().to_string_lossy()).replace("{corpus}", &corpus.to_string_lossy())
+    pub fn work(&self, case: &Case, input: Input) -> Result<Work> {
+        let command = case.command(input).context("the case has no such input")?;
+        let mut class_path = Vec::new();
+        for jar in case.jars {
+            match jar.strip_suffix("/*") {
+                Some(pom) => class_path.extend(jars_in(&self.resolve(pom, |_| Ok(()))?)?),
+                None => class_path.push(self.third_party.join(format!("{jar}.jar"))),
+            }
+        }
+        match case.kind {
+            Kind::Batch => class_path.push(self.programs.clone()),
+            Kind::Build => class_path.extend(jars_in(&maven_home()?.join("boot"))?),
+            Kind::Server => {
+                let sources = ["bench/spring/Serve.java", "tests/ecosystem/spring/Shop.java"].map(|at| root().join(at));
+                class_path.insert(0, compile(&self.jdk, &sources, &class_path, &[])?);
+            }
+        }
+        let mut arguments = vec!["-cp".into(), std::env::join_paths(&class_path)?];
+        let command = command.replace("{seconds}", &format!("{} {}", self.seconds[0], self.seconds[1]));
+        for word in shlex::split(&command).context("unbalanced quotes")? {
+            arguments.push(self.expand(&word)?);
+        }
+        let project = (case.kind == Kind::Build).then(|| self.built_project(&arguments)).transpose()?;
+        arguments.extend(project.as_ref().map(|_| "--offline".into()));
+        Ok(Work { kind: case.kind, class_path, arguments, project, limit: self.limit })
+    }
+
+    /// Replaces a name in braces with the path that it stands for.
+    fn expand(&self, word: &str) -> Result<OsString> {
+        let parts = word.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
+        let Some((before, (name, after))) = parts else { return Ok(word.into()) };
+        let path = match name {
+            "root" => root().into(),
+            "maven" => maven_home()?,
+            "math" => self.third_party.join(MATH),
+            "math-10" => self.tenfold_math()?,
+            "collections" => {
+                let unpack = |dir: &Path| unpack_sources(&self.jdk, &jars_in(dir)?[0], &dir.join("sources"));
+                self.resolve(name, unpack)?.join("sources")
+            }
+            _ => return Ok(word.into()),
         };
-        Ok(["-cp".into(), class_path]
-            .into_iter()
-            .chain(case.command.split(' ').map(|word| expand(word).into()))
-            .collect())
+        Ok([before.as_ref(), path.as_os_str(), after.as_ref()].into_iter().collect())
+    }
+
+    /// The folder of all the jars that `bench/poms/NAME.xml` needs.
+    fn resolve(&self, name: &str, finish: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+        let dir = self.third_party.join(name);
+        maven::fetch(&self.jdk, &root().join(format!("bench/poms/{name}.xml")), &dir, || finish(&dir))?;
+        Ok(dir)
+    }
+
+    /// Ten copies of Commons Math, each in packages of its own.
+    fn tenfold_math(&self) -> Result<PathBuf> {
+        let original = self.third_party.join(MATH).join("org/apache/commons/math");
+        let made = kept("math-10", &workspace::digest(&[root().join("bench/pom.xml")])?, |dir| {
+            for (file, copy) in files_in(&original)?.iter().flat_map(|file| (0..10).map(move |copy| (file, copy))) {
+                let to = dir.join(format!("sources/math{copy}")).join(file.strip_prefix(&original)?);
+                fs::create_dir_all(to.parent().context("a file is in a folder")?)?;
+                fs::write(to, fs::read_to_string(file)?.replace("org.apache.commons.math", &format!("math{copy}")))?;
+            }
+            list_sources(&dir.join("sources"))
+        })?;
+        Ok(made.join("sources"))
+    }
+
+    /// The Maven project of the ecosystem tests, built once, which also fetches its plugins.
+    fn built_project(&self, arguments: &[OsString]) -> Result<PathBuf> {
+        let sources = root().join("tests/ecosystem/maven");
+        kept("maven", &workspace::digest(&files_in(&sources)?)?, |dir| {
+            copy(&sources, dir)?;
+            self.jdk.tool("java").args(arguments).succeed(dir, SETUP_LIMIT).map(drop)
+        })
     }
 }
 
-fn jars(third_party: &Path, case: &Case) -> impl Iterator<Item = PathBuf> {
-    case.jars.iter().map(|jar| third_party.join(format!("{jar}.jar")))
+/// Compiles `sources` into a jar.
+fn compile(jdk: &Jdk, sources: &[PathBuf], jars: &[PathBuf], lints: &[&str]) -> Result<PathBuf> {
+    let dir = kept("programs", &workspace::digest(&[sources, &[jdk.release_file()]].concat())?, |dir| {
+        let options = ["-g", "-parameters", "-proc:none", "-encoding", "UTF-8", "-d", "classes", "-cp"];
+        let javac = jdk.tool("javac").args(lints).args(options).arg(std::env::join_paths(jars)?);
+        javac.args(sources).succeed(dir, SETUP_LIMIT)?;
+        jdk.tool("jar").args(["cf", "programs.jar", "-C", "classes", "."]).succeed(dir, SETUP_LIMIT).map(drop)
+    })?;
+    Ok(dir.join("programs.jar"))
 }
 
-/// Has Maven copy the jars that `bench/pom.xml` names into `dir`, and unpacks the corpus there.
-fn fetch(jdk: &Jdk, dir: &Path) -> Result<()> {
-    maven::fetch(jdk, &root().join("bench/pom.xml"), dir, || unpack_corpus(jdk, dir))
+fn jars_in(dir: &Path) -> Result<Vec<PathBuf>> {
+    let mut jars: Vec<_> = fs::read_dir(dir)?.flatten().map(|entry| entry.path()).collect();
+    jars.retain(|file| file.extension().is_some_and(|extension| extension == "jar"));
+    jars.sort();
+    Ok(jars)
 }
 
-fn unpack_corpus(jdk: &Jdk, dir: &Path) -> Result<()> {
-    let corpus = dir.join(CORPUS);
-    if corpus.exists() {
-        fs::remove_dir_all(&corpus)?;
+fn maven_home() -> Result<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let script = std::env::split_paths(&path).find_map(|dir| dir.join("mvn").canonicalize().ok());
+    script.and_then(|script| Some(script.parent()?.parent()?.into())).context("mvn is not on the PATH")
+}
+
+fn unpack_sources(jdk: &Jdk, jar: &Path, dir: &Path) -> Result<()> {
+    if dir.exists() {
+        fs::remove_dir_all(dir)?;
     }
-    fs::create_dir(&corpus)?;
-    jdk.tool("jar").arg("xf").arg(corpus.with_added_extension("jar")).succeed(&corpus, SETUP_LIMIT)?;
-    let mut list = String::new();
-    for entry in WalkDir::new(&corpus).sort_by_file_name() {
-        let path = entry?.into_path();
-        if path.extension().is_some_and(|extension| extension == "java") {
-            list += &format!("\"{}\"\n", path.display());
-        }
-    }
-    Ok(fs::write(corpus.with_added_extension("list"), list)?)
+    fs::create_dir(dir)?;
+    jdk.tool("jar").arg("xf").arg(jar).succeed(dir, SETUP_LIMIT)?;
+    list_sources(dir)
+}
+
+/// Writes an argument file for javac beside `dir`.
+fn list_sources(dir: &Path) -> Result<()> {
+    let sources = files_in(dir)?.into_iter().filter(|path| path.extension().is_some_and(|end| end == "java"));
+    let list: String = sources.map(|path| format!("\"{}\"\n", path.display())).collect();
+    Ok(fs::write(dir.with_added_extension("list"), list)?)
 }

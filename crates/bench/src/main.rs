@@ -1,9 +1,15 @@
 //! The benchmark command; `docs/benchmark.md` is the guide.
 
 mod cases;
+mod files;
 mod inputs;
-mod measure;
+mod jvms;
+mod orphans;
+mod race;
 mod report;
+mod server;
+mod tables;
+mod work;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -12,21 +18,36 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::Parser;
 use siphon_harness::jdk::Jdk;
-use siphon_harness::process::Invocation;
 use siphon_harness::workspace;
 
-use cases::Case;
+use cases::{Case, Input};
 use inputs::Inputs;
-use measure::Comparison;
+use report::{COSTS, Table};
+use tables::Bench;
 
 /// Runs Siphon and HotSpot in turn, checks that their results agree, and compares what they cost.
 #[derive(Parser)]
 struct Options {
-    /// Groups (start, apps, peak) and cases to run [default: all]
+    /// Groups (start, apps, peak, projects, first, steady, pauses) and cases to run [default: all]
     names: Vec<String>,
     /// Runs of each case on each JVM, of which the median is shown
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
+    /// Of start and apps, only the runs with nothing cached
+    #[arg(long)]
+    uncached: bool,
+    /// Of start and apps, only the repeat runs
+    #[arg(long, conflicts_with_all = ["uncached", "large", "xint", "jdk"])]
+    repeat: bool,
+    /// Give the apps ten times their usual input, with nothing cached
+    #[arg(long)]
+    large: bool,
+    /// How long a steady case runs before it is measured
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    warm_up: u32,
+    /// How long a steady case is measured for
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    measure: u32,
     /// Compare the interpreters: give both JVMs -Xint
     #[arg(long)]
     xint: bool,
@@ -54,6 +75,8 @@ struct Options {
 }
 
 fn main() -> ExitCode {
+    // SAFETY: no other thread exists yet.
+    unsafe { std::env::remove_var("SIPHON_CACHE") };
     match Options::parse().execute() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -65,71 +88,74 @@ fn main() -> ExitCode {
 
 impl Options {
     fn execute(&self) -> Result<()> {
-        let cases = cases::select(&self.names)?;
+        let mut cases = cases::select(&self.names)?;
+        if self.large {
+            cases.retain(|case| case.command(Input::Large).is_some());
+            ensure!(!cases.is_empty(), "only the apps have a large input");
+        }
         if self.list {
-            cases.iter().for_each(|case| println!("{:6} {}", case.group, case.name));
+            cases.iter().for_each(|case| println!("{:9}{}", case.group, case.name));
             return Ok(());
         }
         if let Some(name) = &self.print {
-            let inputs = Inputs::prepare(Jdk::find(self.jdk)?)?;
+            let bench = self.bench(self.jdk, &[])?;
             for case in cases::select(&[name])? {
-                let [siphon, _] = self.commands(&inputs, &case, &[])?;
-                println!("{siphon}");
+                println!("{}", bench.siphon.clone().args(bench.inputs.work(&case, self.input())?.arguments));
             }
             return Ok(());
         }
         let siphon = self.siphon()?;
         ensure!(siphon.is_file(), "{} is not a file: build it, or pass --siphon", siphon.display());
+        orphans::adopt()?;
         println!("{}", report::machine());
         let failures = if self.check { self.check()? } else { self.benchmark(&cases)? };
         ensure!(failures == 0, "{failures} of the cases failed");
         Ok(())
     }
 
-    /// Prints a table for each group, and returns how many cases failed.
+    /// Prints the tables of each group, and returns how many rows failed.
     fn benchmark(&self, cases: &[Case]) -> Result<usize> {
-        let inputs = Inputs::prepare(Jdk::find(self.jdk)?)?;
-        let interpreted = if self.xint { ", both with -Xint" } else { "" };
-        println!("JDK {} at {}{interpreted}; runs of each case: {}", self.jdk, inputs.jdk.home.display(), self.runs);
+        let bench = self.bench(self.jdk, &[])?;
+        let (home, interpreted) = (bench.inputs.jdk.home.display(), if self.xint { ", both with -Xint" } else { "" });
+        println!("JDK {} at {home}{interpreted}; runs of each case: {}", self.jdk, self.runs);
+        // Only HotSpot 25 has the AOT cache that repeat runs are set against.
+        let repeats = !(self.uncached || self.large || self.xint) && self.jdk == 25;
         let mut failures = 0;
         for group in cases.chunk_by(|a, b| a.group == b.group) {
-            println!("{}", report::heading(group[0].group));
-            let rows: Vec<_> =
-                group.iter().filter_map(|case| self.row(case.name, &inputs, case, &[], self.runs)).collect();
-            failures += group.len() - rows.len();
-            // A mean of only the survivors would pass for the group's.
-            if rows.len() == group.len() {
-                println!("{}", report::row("geometric mean", &report::geometric_mean(&rows)));
-            }
+            failures += match group[0].group {
+                "peak" => bench.peak(group),
+                "first" => bench.first(group)?,
+                "steady" => bench.steady(group),
+                "pauses" => bench.pauses(&group[0])?,
+                "projects" if repeats => bench.repeated(group),
+                _ if self.repeat => bench.repeated(group),
+                _ => bench.uncached(group, self.input()) + if repeats { bench.repeated(group) } else { 0 },
+            };
         }
         Ok(failures)
     }
 
     fn check(&self) -> Result<usize> {
-        println!("{}", report::heading("check"));
-        let mut failures = 0;
+        let mut table = Table::start("check: nothing cached, against default HotSpot", COSTS);
         for &(version, name, extra) in cases::CHECKS {
-            let inputs = Inputs::prepare(Jdk::find(version)?)?;
-            let label = format!("{name} {version} {}", extra.join(" "));
-            failures += usize::from(self.row(&label, &inputs, &cases::select(&[name])?[0], extra, 1).is_none());
+            let bench = Bench { rounds: 1, ..self.bench(version, extra)? };
+            let row = bench.uncached_row(&cases::select(&[name])?[0], Input::Usual);
+            table.add(&format!("{name} {version} {}", extra.join(" ")), row);
         }
-        Ok(failures)
+        Ok(table.finish())
     }
 
-    /// Measures a case and prints its row, or why it failed.
-    fn row(&self, label: &str, inputs: &Inputs, case: &Case, extra: &[&str], runs: u32) -> Option<Comparison> {
-        self.commands(inputs, case, extra)
-            .and_then(|[siphon, hotspot]| measure::compare(&siphon, &hotspot, runs, Duration::from_secs(self.timeout)))
-            .inspect(|comparison| println!("{}", report::row(label, comparison)))
-            .inspect_err(|error| println!("{label:20} FAILED: {error:#}"))
-            .ok()
-    }
-
-    /// The command lines of Siphon and of HotSpot.
-    fn commands(&self, inputs: &Inputs, case: &Case, extra: &[&str]) -> Result<[Invocation; 2]> {
-        let arguments = inputs.arguments(case)?;
+    /// `extra` are options for both JVMs.
+    fn bench(&self, version: u32, extra: &[&str]) -> Result<Bench> {
+        let limit = Duration::from_secs(self.timeout);
+        let inputs = Inputs::prepare(Jdk::find(version)?, [self.warm_up, self.measure], limit)?;
         let jvms = [inputs.jdk.launch(&self.siphon()?).args(&self.siphon_options), inputs.jdk.tool("java")];
-        Ok(jvms.map(|jvm| jvm.args(self.xint.then_some("-Xint")).args(extra).args(&arguments)))
+        let [siphon, java] = jvms.map(|jvm| jvm.args(self.xint.then_some("-Xint")).args(extra));
+        Ok(Bench { inputs, siphon, java, rounds: self.runs })
+    }
+
+    fn input(&self) -> Input {
+        if self.large { Input::Large } else { Input::Usual }
     }
 
     fn siphon(&self) -> Result<PathBuf> {

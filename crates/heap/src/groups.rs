@@ -121,7 +121,15 @@ impl Heap {
             return self.new_root();
         }
         let slot = self.roots.take_grouped().expect("every root slot for groups is in use");
-        self.roots.groups.lock().all[group.0 as usize - 1].slots.push(slot);
+        self.adopt_root(group, slot);
         slot
+    }
+
+    /// Makes a slot that was [reserved](Heap::reserve_roots) for groups a member of `group`, before anything is put in
+    /// it. The slots of the permanent group are strong ones, and need no adopting.
+    pub fn adopt_root(&self, group: Group, slot: RootSlot) {
+        if group != Group::PERMANENT {
+            self.roots.groups.lock().all[group.0 as usize - 1].slots.push(slot);
+        }
     }
 }

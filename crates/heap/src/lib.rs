@@ -55,7 +55,7 @@ use crate::eden::Eden;
 pub use crate::groups::Group;
 pub use crate::references::ReferenceLayout;
 use crate::roots::RootTable;
-pub use crate::roots::{RootSlot, Roots};
+pub use crate::roots::{RootSlot, Roots, first_reserved_root};
 use crate::spaces::Spaces;
 pub use crate::usage::{Collections, PoolUsage, Statistics, Usage};
 pub use crate::verify::Corruption;

@@ -18,6 +18,12 @@ use crate::groups::{Group, Groups};
 const GROUPED_START: usize = ROOTS.start + (16 << 20);
 const WEAK_START: usize = GROUPED_START + (16 << 20);
 
+/// The address of the first slot that [`Heap::reserve_roots`] sets aside, which is the same in every process.
+pub const fn first_reserved_root(grouped: bool) -> u32 {
+    // The slots before it are for what the VM needs before it reserves any.
+    (if grouped { GROUPED_START } else { ROOTS.start }) as u32 + 4096
+}
+
 /// The references in threads' stacks, registers and handles.
 pub trait Roots {
     /// Passes each slot to `visitor` exactly once. A slot holds an object's address or zero, and may be updated.
@@ -173,6 +179,19 @@ impl Heap {
     /// Where [`Heap::try_new_weak_root`] returns `None`.
     pub fn new_weak_root(&self) -> RootSlot {
         self.try_new_weak_root().expect("every weak root slot is in use")
+    }
+
+    /// Sets aside `count` null slots from [`first_reserved_root`] on, among the strong ones or those for groups, and
+    /// returns the first. `None` if any of them has been handed out, or there are not so many.
+    pub fn reserve_roots(&self, grouped: bool, count: usize) -> Option<RootSlot> {
+        let area = &mut *if grouped { &self.roots.grouped } else { &self.roots.strong }.lock();
+        let start = first_reserved_root(grouped) as usize;
+        if area.used.end > start || count > (area.limit - start) / REFERENCE_BYTES {
+            return None;
+        }
+        area.free.extend((area.used.end..start).step_by(REFERENCE_BYTES).rev().map(|slot| RootSlot(slot as u32)));
+        area.used.end = start + count * REFERENCE_BYTES;
+        Some(RootSlot(start as u32))
     }
 
     /// `None` when all four million strong slots are in use.

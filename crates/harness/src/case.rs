@@ -27,8 +27,10 @@ impl Subject {
         let scratch = tempfile::tempdir()?;
         let mut siphon = self.jdk.launch(&self.siphon).args(mode.options);
         if mode.warm {
-            siphon = siphon.arg(format!("-XX:CodeArchive={}", scratch.path().join("code").display()));
-            self.agrees(siphon.clone(), &expected).context("in the run that fills the code archive")?;
+            siphon = siphon.env("SIPHON_CACHE_DIR", scratch.path().join("cache"));
+            self.agrees(siphon.clone().env("SIPHON_CACHE", "sync"), &expected)
+                .context("in the run that fills the cache")?;
+            siphon = siphon.env("SIPHON_CACHE", "read-only");
         }
 
         let evidence = self.program.needs.evidence(mode);

@@ -42,7 +42,7 @@ impl Jdk {
 
     /// Starts a command line for a JVM that takes its class library from this JDK.
     pub fn launch(&self, executable: &Path) -> Invocation {
-        Invocation::new(executable).env("JAVA_HOME", &self.home).env("LC_ALL", "C.UTF-8")
+        Invocation::new(executable).env("JAVA_HOME", &self.home).env("LC_ALL", "C.UTF-8").env("SIPHON_CACHE", "off")
     }
 
     /// The file that tells this build of the JDK from others.

@@ -48,7 +48,7 @@ impl Options {
         Ok(true)
     }
 
-    pub(crate) fn is_on(&self) -> bool {
+    pub fn is_on(&self) -> bool {
         self.inspect.is_some() || self.record.is_some() || self.trace
     }
 }

@@ -77,6 +77,11 @@ pub fn call_shape(class: &Class, instruction: Instruction<'_>) -> Option<CallSha
     Some(CallShape::of(MethodDescriptor::parse(descriptor)?, has_receiver))
 }
 
+/// Resolves and initialises what the instruction at `bci` would, without running it.
+pub fn resolve_instruction(cx: &mut Cx, method: &'static Method, bci: Bci) -> Result<(), Thrown> {
+    link(cx, method, bci, instruction_at(method, bci)).map(drop)
+}
+
 fn link(cx: &mut Cx, method: &'static Method, bci: Bci, instruction: Instruction<'_>) -> Result<Translation, Thrown> {
     let class = method.class();
     let shape = || call_shape(class, instruction).map_or(0, |shape| shape.0);

@@ -15,7 +15,6 @@
 //! - **No lock here is held at a safepoint.**
 
 mod arch;
-mod archive;
 mod code_space;
 mod commands;
 mod compiled;
@@ -35,9 +34,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Once, OnceLock};
 
 use parking_lot::{Condvar, Mutex};
-use siphon_method_area::{Class, Method};
+use siphon_method_area::{Class, Method, Placement};
 use siphon_runtime::stack::{CompiledFrame, FrameValues, Resumption};
-use siphon_runtime::{Compiler, Cx, HotLoop, vm};
+use siphon_runtime::{ClassEvent, Compiler, Cx, HotLoop, Identity, vm};
 
 use crate::commands::Commands;
 use crate::frames::Stopped;
@@ -50,7 +49,6 @@ struct Jit {
     queued: Condvar,
     finished: Condvar,
     worker: Once,
-    store: OnceLock<Option<archive::Store>>,
 }
 
 static JIT: OnceLock<Jit> = OnceLock::new();
@@ -90,18 +88,24 @@ pub fn counters() -> [(&'static str, u64); 5] {
 /// Gives the VM its compiler, before any bytecode runs. The compiler's thread starts when it is first needed.
 pub fn install() {
     let commands = Commands::parse(&vm().options.compile_commands);
-    let (registry, queued, finished, store) = Default::default();
-    vm().set_compiler(JIT.get_or_init(|| Jit { commands, registry, queued, finished, worker: Once::new(), store }));
+    let (registry, queued, finished) = Default::default();
+    vm().set_compiler(JIT.get_or_init(|| Jit { commands, registry, queued, finished, worker: Once::new() }));
 }
 
-/// Saves the code archive, if one was asked for.
-pub fn before_exit() {
-    if let Some(store) = JIT.get().and_then(|jit| jit.store.get()?.as_ref()) {
-        store.save();
-    }
-}
+/// Keeps the compiler's thread out of all shared state for as long as the result lasts. The caller must be safe.
+pub fn hold_still() -> impl Sized {}
 
 impl Compiler for Jit {
+    fn place(&self, _: &Identity<'_>) -> Option<Placement> {
+        None
+    }
+
+    fn observe(&self, _: &'static Class, _: ClassEvent) {}
+
+    fn recall(&self, _: &Cx, _: &'static Method) -> bool {
+        false
+    }
+
     fn hot_method(&self, cx: &mut Cx, method: &'static Method, invocations: u64) -> u32 {
         policy::hot_method(cx, method, invocations)
     }

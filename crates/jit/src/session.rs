@@ -4,14 +4,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 use siphon_codegen::{Code, Target};
 use siphon_interpreter::{self as interpreter, Observed, SiteProfile};
 use siphon_method_area::{Class, Method};
 use siphon_optimizer::*;
 use siphon_runtime::{Thread, vm};
 
-use crate::archive::{fingerprint, portable_name};
 use crate::compiled::{Assumption, Compiled};
 use crate::jit;
 use crate::oracle::LiveOracle;
@@ -21,61 +19,14 @@ use crate::policy::Task;
 #[derive(Default)]
 pub struct Bodies(RefCell<FxHashMap<u32, Option<Rc<Body>>>>);
 
-/// Something that code relies on, or that gave it an identifier.
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Premise {
-    Fact(Fact),
-    /// The method's bytecode has this fingerprint.
-    Bytecode(MethodId, u64),
-    /// The profile of a site suggested the class of this name. The code tests for it, so any class would be correct.
-    Suggested(Site, Vec<u8>, ClassId),
-}
-
 pub struct Session<'a> {
     oracle: LiveOracle,
     bodies: &'a Bodies,
-    /// The premises in order, and as a set, if they are being kept.
-    log: Option<(Vec<Premise>, FxHashSet<Premise>)>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(root: &'static Method, thread: &'static Thread, bodies: &'a Bodies, keeps_log: bool) -> Session<'a> {
-        Session { oracle: LiveOracle::new(root, thread), bodies, log: keeps_log.then(Default::default) }
-    }
-
-    fn note(&mut self, premise: impl FnOnce() -> Premise) {
-        if let Some((list, set)) = &mut self.log {
-            let premise = premise();
-            if set.insert(premise.clone()) {
-                list.push(premise);
-            }
-        }
-    }
-
-    pub fn premises(&self) -> &[Premise] {
-        self.log.as_ref().map_or(&[], |log| &log.0)
-    }
-
-    /// Whether another process's premise holds here, given that all its earlier ones do.
-    pub fn confirms(&mut self, premise: &Premise) -> bool {
-        self.oracle.trusts_pool = true;
-        match premise {
-            Premise::Fact(fact) => fact.holds(&mut self.oracle),
-            Premise::Bytecode(method, expected) => fingerprint(self.oracle.names.method(*method)) == *expected,
-            Premise::Suggested(site, name, id) => {
-                let loaders = [self.oracle.names.method(site.method).class().loader(), vm().method_area.boot_loader()];
-                let seen = self.classes_seen(*site).classes.into_iter().map(|(class, _)| class);
-                let mut candidates =
-                    seen.chain(loaders.into_iter().filter_map(|loader| loader.find(siphon_classfile::Utf8(name))));
-                let class = candidates.find(|class| portable_name(class) == *name && !self.oracle.knows(class));
-                class.is_some_and(|class: &'static Class| self.oracle.class_id(class) == *id)
-            }
-        }
-    }
-
-    /// Whether the code goes through an `invokedynamic` or a method handle.
-    pub fn links_call_sites(&self) -> bool {
-        self.oracle.saw_call_site
+    pub fn new(root: &'static Method, thread: &'static Thread, bodies: &'a Bodies) -> Session<'a> {
+        Session { oracle: LiveOracle::new(root, thread), bodies }
     }
 
     /// Binds `code` to what its identifiers stand for in this session.
@@ -107,9 +58,7 @@ impl Witness for Session<'_> {
         &mut self.oracle
     }
 
-    fn record(&mut self, fact: impl FnOnce() -> Fact) {
-        self.note(|| Premise::Fact(fact()));
-    }
+    fn record(&mut self, _: impl FnOnce() -> Fact) {}
 }
 
 impl Profile for Session<'_> {
@@ -134,13 +83,7 @@ impl Profile for Session<'_> {
         let interpreter::TypeProfile { mut classes, others } = self.classes_seen(site);
         classes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         let null_seen = self.site(site).is_none_or(|site| site.null_seen);
-        let identify = |(class, count)| {
-            let (is_new, id) = (!self.oracle.knows(class), self.oracle.class_id(class));
-            if is_new {
-                self.note(|| Premise::Suggested(site, portable_name(class), id));
-            }
-            (id, count)
-        };
+        let identify = |(class, count)| (self.oracle.class_id(class), count);
         TypeProfile { classes: classes.into_iter().map(identify).collect(), others, null_seen }
     }
 
@@ -168,7 +111,6 @@ impl Profile for Session<'_> {
 impl Program for Session<'_> {
     fn body(&mut self, id: MethodId) -> Option<Rc<Body>> {
         let method = self.oracle.names.method(id);
-        self.note(|| Premise::Bytecode(id, fingerprint(method)));
         let analyze = || Body::new(method.class().class_file(), *method.member(), method.slot_types()?).map(Rc::new);
         self.bodies.0.borrow_mut().entry(method.address()).or_insert_with(analyze).clone()
     }

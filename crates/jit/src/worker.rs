@@ -11,7 +11,6 @@ use siphon_optimizer::{MethodId, Request};
 use siphon_runtime::classes::keep_classes_loaded;
 use siphon_runtime::{Thread, fatal, vm};
 
-use crate::archive::Store;
 use crate::commands::Command;
 use crate::compiled::{Assumption, Compiled};
 use crate::policy::{COUNTDOWN_OFFSET, Job, Task};
@@ -46,7 +45,6 @@ struct Worker {
     thread: &'static Thread,
     backend: Backend,
     bodies: Bodies,
-    store: Option<&'static Store>,
 }
 
 fn run() {
@@ -54,14 +52,13 @@ fn run() {
     let thread = Thread::attach().unwrap_or_else(|error| fatal(format_args!("could not start the compiler: {error}")));
     let backend =
         Backend::new(vm().options.stress_compile && cfg!(debug_assertions)).unwrap_or_else(|error| fatal(error));
-    let store = jit.store.get_or_init(|| vm().options.code_archive.as_deref().map(|path| Store::open(path, &backend)));
     // A store to a byte array is compiled as a test for this class.
     thread.enter(|cx| {
         cx.scope(|cx| {
             _ = cx.array_class_of(vm().method_area.primitive(BasicType::Boolean)).map_err(|thrown| _ = cx.catch(thrown))
         })
     });
-    let mut worker = Worker { thread, backend, bodies: Bodies::default(), store: store.as_ref() };
+    let mut worker = Worker { thread, backend, bodies: Bodies::default() };
     let mut unloaded_classes = 0;
     loop {
         jit.queued.wait_while(&mut jit.registry.lock(), |registry| registry.is_idle());
@@ -84,17 +81,7 @@ impl Worker {
         if jit().commands.excludes(task.method) {
             return None;
         }
-        if let Some((code, session)) =
-            self.store.filter(|_| job.is_first).and_then(|store| store.find(job, self.thread, &self.bodies))
-        {
-            Counter::ArchivedMethodsInstalled.add();
-            report(
-                task,
-                format_args!("from the archive{}", if session.links_call_sites() { ", with call sites" } else { "" }),
-            );
-            return session.link(task, code);
-        }
-        let mut session = Session::new(task.method, self.thread, &self.bodies, self.store.is_some());
+        let mut session = Session::new(task.method, self.thread, &self.bodies);
         let code = compile(&mut self.backend, &mut session, job)
             .inspect_err(|error| report(task, format_args!("not compiled: {error}")))
             .ok()?;
@@ -110,9 +97,6 @@ impl Worker {
         Counter::Compilations.add();
         if task.osr.is_some() {
             Counter::OsrCompilations.add();
-        }
-        if let Some(store) = self.store {
-            store.add(job, &session, &code);
         }
         session.link(task, code)
     }

@@ -4,6 +4,7 @@
 // Rust's own start-up would ignore `SIGPIPE` and parse `/proc/self/maps`.
 #![no_main]
 
+mod cache;
 mod detours;
 mod libjli;
 mod make_jdk;
@@ -20,16 +21,18 @@ unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     let words = unsafe { siphon_jni::c_array(words, count) };
     // SAFETY: as above.
     let mut arguments = words.iter().skip(1).map(|&word| OsStr::from_bytes(unsafe { CStr::from_ptr(word) }.to_bytes()));
-    if arguments.next().is_some_and(|first| first == "--browse") {
-        let Err(error) = siphon_inspector::browse(&arguments.collect::<Vec<_>>());
-        eprintln!("siphon: {error}");
-        exit_process(1)
-    }
-    let installation = Installation::find().map_err(ToString::to_string);
-    // SAFETY: as above.
-    let launched = installation.and_then(|installation| unsafe {
-        make_jdk::if_asked(installation, words).unwrap_or_else(|| libjli::launch(installation, words))
-    });
+    let launched = match arguments.next().and_then(OsStr::to_str) {
+        Some("--browse") => {
+            let Err(error) = siphon_inspector::browse(&arguments.collect::<Vec<_>>());
+            Err(error.to_string())
+        }
+        Some("--cache-info") => cache::show(),
+        Some("--cache-clear") => cache::clear(),
+        // SAFETY: as above.
+        _ => Installation::find().map_err(ToString::to_string).and_then(|installation| unsafe {
+            make_jdk::if_asked(installation, words).unwrap_or_else(|| libjli::launch(installation, words))
+        }),
+    };
     exit_process(launched.unwrap_or_else(|error| {
         eprintln!("siphon: {error}");
         1

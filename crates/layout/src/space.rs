@@ -15,6 +15,8 @@
 use std::ops::Range;
 
 pub const METASPACE: Range<usize> = 0x4800_0000..0x6000_0000;
+/// The start of metaspace is kept for classes whose addresses an earlier process chose.
+pub const PLACED_CLASSES: Range<usize> = METASPACE.start..METASPACE.start + (64 << 20);
 pub const CODE: Range<usize> = METASPACE.end..0x7000_0000;
 pub const ROOTS: Range<usize> = CODE.end..0x7c00_0000;
 pub const CARDS: Range<usize> = ROOTS.end..0x8000_0000;

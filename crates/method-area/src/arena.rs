@@ -116,6 +116,11 @@ impl Arena {
         self.heap.new_root_in(self.group)
     }
 
+    /// Makes a reserved slot one of the arena's own.
+    pub fn adopt_root(&self, slot: RootSlot) {
+        self.heap.adopt_root(self.group, slot);
+    }
+
     /// Makes `other` last as long as this arena, through the slot of its loader or hidden class.
     pub fn keep_alive(&self, other: &Arena, anchor: RootSlot) {
         if !other.is_permanent() && other.group != self.group && self.contents.lock().kept_alive.insert(other.group) {

@@ -9,6 +9,7 @@ use siphon_heap::RootSlot;
 use siphon_layout::class::{ClassHeader, ClassState};
 
 use crate::metaspace::resident;
+use crate::placement::Allocator;
 use crate::{Arena, Field, Loader, Method, Module};
 
 pub(crate) enum Origin {
@@ -31,6 +32,8 @@ pub struct Class {
     /// Where a subclass's fields may start.
     pub(crate) fields_end: u32,
     pub(crate) concrete_subtypes: AtomicU32,
+    pub(crate) placement_number: Option<u32>,
+    pub(crate) digest: Option<u64>,
     pub(crate) name: Utf8<'static>,
     pub(crate) origin: Origin,
     pub(crate) arena: &'static Arena,
@@ -104,6 +107,11 @@ impl Class {
     #[inline]
     pub fn class_file(&self) -> &ClassFile<'static> {
         self.file().expect("the class came from a class file")
+    }
+
+    /// Whether the VM heeds the JDK's internal annotations here.
+    pub fn is_trusted(&self) -> bool {
+        self.trusted
     }
 
     #[inline]
@@ -190,8 +198,9 @@ impl Class {
     }
 
     /// This class without any array dimensions.
-    pub fn element(&self) -> &Class {
-        self.component().map_or(self, Class::element)
+    pub fn element(&self) -> &'static Class {
+        // SAFETY: every class lies in metaspace.
+        self.component().map_or_else(|| unsafe { Class::at(self.address()) }, Class::element)
     }
 
     /// The class of arrays of this class, if it has been created.
@@ -272,9 +281,24 @@ impl Class {
         }
     }
 
-    pub(crate) fn allocate(arena: &Arena, vtable: &[u32]) -> u32 {
-        let table_bytes = size_of_val(vtable).next_multiple_of(align_of::<Class>());
-        (arena.allocate(table_bytes + size_of::<Class>()) + table_bytes) as u32
+    /// The number of the [`Placement`](crate::Placement) that it took, if any.
+    #[inline]
+    pub fn placement_number(&self) -> Option<u32> {
+        self.placement_number
+    }
+
+    /// A hash of its class file, in a process that has a cache.
+    pub fn digest(&self) -> Option<u64> {
+        self.digest
+    }
+
+    pub(crate) fn table_bytes(vtable_length: usize) -> usize {
+        (vtable_length * size_of::<u32>()).next_multiple_of(align_of::<Class>())
+    }
+
+    pub(crate) fn allocate(allocator: &mut Allocator, vtable: &[u32]) -> u32 {
+        let table_bytes = Class::table_bytes(vtable.len());
+        (allocator.allocate(table_bytes + size_of::<Class>()) + table_bytes) as u32
     }
 }
 

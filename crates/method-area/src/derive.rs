@@ -10,6 +10,7 @@ use siphon_layout::object::{ALIGNMENT, HEADER_BYTES, REFERENCE_BYTES};
 use crate::class::{Origin, array_flags};
 use crate::interface_table::InterfaceTable;
 use crate::method::key_of;
+use crate::placement::{Allocator, Placement};
 use crate::{Arena, Class, Field, InjectedField, Method, MethodArea, Module, Resolved, field, metaspace, vtable};
 
 const MAX_ARGUMENT_SLOTS: usize = 255;
@@ -31,6 +32,8 @@ pub struct Derivation<'a> {
     pub hidden: bool,
     /// Heed the JDK's internal annotations, whatever the loader.
     pub trusted: bool,
+    pub digest: Option<u64>,
+    pub placement: Option<Placement>,
 }
 
 impl MethodArea {
@@ -46,13 +49,16 @@ impl MethodArea {
             substituted_methods,
             hidden,
             trusted,
+            digest,
+            placement,
         } = derivation;
-        let methods = arena.store_all(self.methods_of(&file, substituted_methods)?);
-        let fields = arena.store_all(self.fields_of(arena, &file, injected_fields)?);
+        let allocator = &mut Allocator { arena, placement };
+        let methods = metaspace::fill(|bytes| allocator.allocate(bytes), self.methods_of(&file, substituted_methods)?);
+        let fields = arena.store_all(self.fields_of(allocator, &file, injected_fields)?);
         let vtable = vtable::build(&file, module.loader(), superclass, methods);
         let fields_end = field::pack(fields, superclass.map_or(HEADER_BYTES as u32, |class| class.fields_end));
 
-        let address = Class::allocate(arena, &vtable);
+        let address = Class::allocate(allocator, &vtable);
         methods.iter_mut().for_each(|method| method.class = address);
         fields.iter_mut().for_each(|field| field.class = address);
         let name = match file.name() {
@@ -60,7 +66,7 @@ impl MethodArea {
             name => name,
         };
         let flags = if file.flags.is_interface() { file.flags | AccessFlags::ABSTRACT } else { file.flags };
-        let mut class = self.outline(arena, name, flags, module, superclass, interfaces);
+        let mut class = self.outline(allocator, name, flags, module, superclass, interfaces);
 
         let header = &mut class.header;
         header.instance_bytes = fields_end.next_multiple_of(ALIGNMENT as u32);
@@ -78,6 +84,7 @@ impl MethodArea {
         class.has_finalizer = finalizes(&file).unwrap_or(superclass.is_some_and(Class::has_finalizer));
         class.resolved = zeroed_words(arena, file.pool.count().into());
         class.trusted |= trusted;
+        class.digest = digest;
         (class.fields, class.methods, class.fields_end, class.hidden) = (fields, methods, fields_end, hidden);
         let this_class = file.this_class;
         class.origin = Origin::File(file);
@@ -93,24 +100,20 @@ impl MethodArea {
         component: &'static Class,
         object: &'static Class,
         interfaces: &[&'static Class],
+        placement: Option<Placement>,
     ) -> &'static Class {
+        let allocator = &mut Allocator { arena: component.arena, placement };
         let name = component.arena.store_name(&[b"[", &component.descriptor()[..]].concat());
         let ty = component.basic_type();
-        let mut class = self.outline(
-            component.arena,
-            name,
-            array_flags(component.flags),
-            component.module,
-            Some(object),
-            interfaces,
-        );
+        let mut class =
+            self.outline(allocator, name, array_flags(component.flags), component.module, Some(object), interfaces);
         class.header.shape = if component.is_primitive() { Shape::PrimitiveArray } else { Shape::ReferenceArray };
         class.header.element_shift = ty.size().ilog2() as u8;
         class.header.component = component.address();
         class.element_type = Some(ty);
         let vtable: Vec<u32> = object.vtable().map(Method::address).collect();
         // SAFETY: the address was allocated for this table.
-        let class = unsafe { place(class, Class::allocate(component.arena, &vtable), &vtable) };
+        let class = unsafe { place(class, Class::allocate(allocator, &vtable), &vtable) };
         class.set_state(ClassState::Initialized);
         class
     }
@@ -131,7 +134,7 @@ impl MethodArea {
 
     pub(crate) fn derive_primitive(&self, ty: BasicType) -> &'static Class {
         let mut class = self.outline(
-            self.permanent_arena(),
+            &mut Allocator { arena: self.permanent_arena(), placement: None },
             ty.java_name().into(),
             array_flags(AccessFlags::PUBLIC),
             self.java_base,
@@ -146,13 +149,14 @@ impl MethodArea {
     /// A class with its place among the types, and no members.
     fn outline(
         &self,
-        arena: &'static Arena,
+        allocator: &mut Allocator,
         name: Utf8<'static>,
         flags: AccessFlags,
         module: &'static Module,
         superclass: Option<&'static Class>,
         interfaces: &[&'static Class],
     ) -> Class {
+        let arena = allocator.arena;
         let mut all_interfaces = superclass.map_or(&[][..], Class::all_interfaces).to_vec();
         for &interface in interfaces.iter().flat_map(|direct| [direct].into_iter().chain(direct.all_interfaces())) {
             if !all_interfaces.contains(&interface) {
@@ -176,7 +180,7 @@ impl MethodArea {
                 interface_shift: table.shift,
                 interface_table: table.entries,
                 component: 0,
-                mirror_slot: arena.new_root().address(),
+                mirror_slot: allocator.new_root().address(),
                 array_class: AtomicU32::new(0),
             },
             flags,
@@ -187,6 +191,8 @@ impl MethodArea {
             vtable_length: 0,
             fields_end: 0,
             concrete_subtypes: AtomicU32::new(0),
+            placement_number: allocator.placement.as_ref().map(|placement| placement.number),
+            digest: None,
             name,
             origin: Origin::Array,
             arena,
@@ -229,7 +235,7 @@ impl MethodArea {
     /// The fields, with each class variable allocated and holding its default value.
     fn fields_of(
         &self,
-        arena: &Arena,
+        allocator: &mut Allocator,
         file: &ClassFile<'static>,
         injected: &[InjectedField],
     ) -> Result<Vec<Field>, String> {
@@ -243,8 +249,8 @@ impl MethodArea {
             let (name, flags, ty) = described?;
             let offset = match ty {
                 _ if !flags.is_static() => 0,
-                BasicType::Reference => arena.new_root().address(),
-                _ => arena.allocate(ty.size()) as u32,
+                BasicType::Reference => allocator.new_root().address(),
+                _ => allocator.allocate(ty.size()) as u32,
             };
             Ok(Field { name, class: 0, offset, index, flags, ty })
         };

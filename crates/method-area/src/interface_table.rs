@@ -1,11 +1,11 @@
 //! A class's table of superinterfaces, which answers both subtype tests and interface calls in constant time.
 
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use siphon_layout::class::{InterfaceEntry, interface_index};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Arena, Class, metaspace};
+use crate::{Arena, Class, Dispatch, Method, metaspace};
 
 /// How many multipliers to try before doubling the table.
 const ATTEMPTS_PER_SIZE: u32 = 256;
@@ -55,6 +55,14 @@ impl Class {
         // SAFETY: the shift keeps the index within the table.
         let entry = unsafe { (header.interface_table as usize as *const InterfaceEntry).add(index).read() };
         (entry.interface == interface).then_some(entry)
+    }
+
+    /// The interface methods for which a method of this class has been selected so far.
+    pub fn selected_interface_methods(&self) -> impl Iterator<Item = &'static Method> {
+        self.all_interfaces().iter().flat_map(|interface| interface.methods()).filter(|method| {
+            matches!(method.dispatch(), Dispatch::Interface(index)
+                if self.interface_method_slot(method.class(), index).is_some_and(|slot| slot.load(Ordering::Relaxed) != 0))
+        })
     }
 
     /// Where instances of this class keep their selection for the method of `interface` with that table index.

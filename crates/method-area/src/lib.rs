@@ -16,6 +16,7 @@ mod lookup;
 pub mod metaspace;
 mod method;
 mod module;
+mod placement;
 mod unloading;
 mod vtable;
 
@@ -33,6 +34,7 @@ pub use lookup::SelectionError;
 pub use method::{Annotations, Dispatch, Entries, InterpreterState, Method, MethodDetails, Signature, TypeName};
 pub use module::{Exports, Module, Package};
 use parking_lot::Mutex;
+pub use placement::{Footprint, Placement, Spot};
 use rustc_hash::FxHashMap;
 use siphon_classfile::BasicType;
 use siphon_heap::{Group, Heap};
@@ -122,5 +124,13 @@ impl MethodArea {
         forms
             .entry((declared.address(), argument_slots, result))
             .or_insert_with(|| metaspace::store(declared.with_signature(self.entries, argument_slots, result)))
+    }
+
+    /// Makes another [such form](MethodArea::polymorphic_form) at `address`.
+    ///
+    /// # Safety
+    /// There must be reserved, unused room for a method there.
+    pub unsafe fn place_polymorphic_form(&self, address: u32, declared: &Method, slots: usize, result: BasicType) {
+        metaspace::fill(|_| address as usize, [declared.with_signature(self.entries, slots, result)]);
     }
 }

@@ -6,14 +6,15 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
-use siphon_layout::space::METASPACE;
+use siphon_layout::space::{METASPACE, PLACED_CLASSES};
 
 /// Enough for the largest class, and for the code that handles the resulting error.
 const RESERVE_BYTES: usize = 32 << 20;
 pub(crate) const ALIGNMENT: usize = 8;
 
-static TOP: AtomicUsize = AtomicUsize::new(METASPACE.start);
-static LIMIT: AtomicUsize = AtomicUsize::new(METASPACE.end - METASPACE.start - RESERVE_BYTES);
+static TOP: AtomicUsize = AtomicUsize::new(PLACED_CLASSES.end);
+static PLACED_BYTES: AtomicUsize = AtomicUsize::new(0);
+static LIMIT: AtomicUsize = AtomicUsize::new(METASPACE.end - PLACED_CLASSES.end - RESERVE_BYTES);
 
 /// The memory that arenas take and return, in powers of two.
 struct Chunks {
@@ -30,7 +31,11 @@ pub(crate) fn reserve() -> io::Result<()> {
 }
 
 pub fn used_bytes() -> usize {
-    TOP.load(Ordering::Relaxed) - METASPACE.start - CHUNKS.lock().free_bytes
+    TOP.load(Ordering::Relaxed) - PLACED_CLASSES.end + PLACED_BYTES.load(Ordering::Relaxed) - CHUNKS.lock().free_bytes
+}
+
+pub(crate) fn count_placed(bytes: usize) {
+    PLACED_BYTES.fetch_add(bytes, Ordering::Relaxed);
 }
 
 /// What the arenas that can be unloaded hold.

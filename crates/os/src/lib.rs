@@ -2,10 +2,14 @@
 //!
 //! This crate knows nothing of Java.
 
+mod code;
 mod machine;
 mod memory;
+mod process;
 mod thread;
 
-pub use machine::{physical_memory, processor_count};
-pub use memory::{Mapping, advise_huge_pages, discard, page_size, populate, reserve_fixed};
-pub use thread::{CpuClock, current_stack, thread_cpu_time};
+pub use code::map_code;
+pub use machine::*;
+pub use memory::*;
+pub use process::{Child, Tie, effective_user, fork_worker, open_without_waiting};
+pub use thread::*;

@@ -1,6 +1,6 @@
 //! What the runtime and the interpreter ask of the compiler.
 
-use siphon_method_area::{Class, Method};
+use siphon_method_area::{Class, Loader, Method, Module, Placement};
 
 use crate::Cx;
 use crate::stack::{CompiledFrame, FrameValues, Resumption};
@@ -13,7 +13,42 @@ pub enum HotLoop {
     Enter(usize),
 }
 
+/// All that decides what a class will be like, once it is derived.
+pub enum Identity<'a> {
+    File {
+        digest: u64,
+        module: &'static Module,
+        superclass: Option<&'static Class>,
+        interfaces: &'a [&'static Class],
+        is_hidden: bool,
+        /// The nest that a hidden class joins.
+        nest_host: Option<&'static Class>,
+        is_trusted: bool,
+        is_permanent: bool,
+    },
+    ArrayOf(&'static Class),
+}
+
+/// A step in a class's life.
+#[derive(Clone, Copy)]
+pub enum ClassEvent {
+    /// It exists, and has passed its checks. It may yet lose a race to be defined.
+    Derived,
+    /// This loader has become one of its initiating loaders.
+    Recorded(&'static Loader),
+    Initialized,
+}
+
 pub trait Compiler: Sync {
+    /// Where a class must lie for remembered code to use it.
+    fn place(&self, identity: &Identity<'_>) -> Option<Placement>;
+
+    /// Reaches no safepoint.
+    fn observe(&self, class: &'static Class, event: ClassEvent);
+
+    /// Gives a method that is not interpreted yet any code that is remembered for it, and says whether it has.
+    fn recall(&self, cx: &Cx, method: &'static Method) -> bool;
+
     /// Reports a method's first invocation, and later ones as asked: the result is how many more to let pass.
     ///
     /// The method's frame is the youngest, at bytecode 0, and a synchronized method has not taken its lock. This may

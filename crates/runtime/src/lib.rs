@@ -22,7 +22,7 @@ pub mod thread;
 mod value;
 mod vm;
 
-pub use compiler::{Compiler, HotLoop};
+pub use compiler::{ClassEvent, Compiler, HotLoop, Identity};
 pub use cx::{Cx, Handle, HandleMark};
 pub use exceptions::Thrown;
 pub use known::{KnownClass, KnownField, KnownMethod, Reference};

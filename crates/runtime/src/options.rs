@@ -1,7 +1,6 @@
 //! The settings of one launch.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 /// What the command line asked of the runtime, the class library and the compiler.
 #[derive(Clone, Debug, Default)]
@@ -50,6 +49,4 @@ pub struct Options {
     pub perf_map: bool,
     /// The value of each `-XX:CompileCommand`.
     pub compile_commands: Vec<String>,
-    /// Where compiled code is kept between launches.
-    pub code_archive: Option<PathBuf>,
 }

@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Instant;
 
 use siphon_heap::{Config, Heap, HeapError};
-use siphon_method_area::{Entries, Method, MethodArea};
+use siphon_method_area::{Class, Entries, Method, MethodArea, Placement};
 
 use crate::classes::{BootPath, Definition, ImageError};
 use crate::jdk::Jdk;
 use crate::native::{Arguments, NativeCode};
 use crate::objects::{self, Collection, PendingList, StringTable};
 use crate::thread::Threads;
-use crate::{Compiler, Cx, Options, Thrown};
+use crate::{ClassEvent, Compiler, Cx, Identity, Options, Thrown};
 
 /// What the runtime needs from the crates above it.
 pub struct Hooks {
@@ -121,6 +121,16 @@ impl Vm {
         VM.set(new).map_err(|_| StartError::Exists)?;
         heap.set_stress(vm().options.stress_gc);
         Ok(vm())
+    }
+
+    pub(crate) fn place(&self, identity: &Identity<'_>) -> Option<Placement> {
+        self.compiler()?.place(identity)
+    }
+
+    pub(crate) fn announce(&self, class: &'static Class, event: ClassEvent) {
+        if let Some(compiler) = self.compiler() {
+            compiler.observe(class, event);
+        }
     }
 
     /// The compiler; there is none under `-Xint`.

@@ -12,7 +12,7 @@ use siphon_runtime::{Cx, Hooks, KnownClass, KnownField, KnownMethod, StartError,
 use siphon_tooling::{jvmti, management};
 
 use crate::options::Settings;
-use crate::{Installation, InstallationError, counters, invocation, report};
+use crate::{Installation, InstallationError, cache, counters, invocation, report};
 
 static SYSTEM: KnownClass = KnownClass::new("java/lang/System");
 static INIT_PHASE_1: KnownMethod = KnownMethod::named(&SYSTEM, "initPhase1");
@@ -36,6 +36,8 @@ pub fn settings() -> &'static Settings {
 pub enum BootError {
     #[error(transparent)]
     Installation(#[from] &'static InstallationError),
+    #[error(transparent)]
+    Cache(#[from] siphon_cache::SettingError),
     #[error(transparent)]
     Start(#[from] StartError),
     #[error(transparent)]
@@ -67,6 +69,7 @@ pub fn boot(settings: Settings) -> Result<&'static Thread, BootError> {
             siphon_jit::forget_dead_classes();
         },
     };
+    cache::open(&settings, installation)?;
     Vm::create(settings.runtime.clone(), installation.jdk.clone(), hooks)?;
     siphon_inspector::start(&settings.inspector, &settings.properties)?;
     if !settings.runtime.interpret_only {

@@ -6,7 +6,7 @@ use siphon_jni::native;
 use siphon_runtime::{Cx, KnownClass, KnownMethod};
 
 use crate::boot::settings;
-use crate::counters;
+use crate::{cache, counters};
 
 static SHUTDOWN: KnownClass = KnownClass::new("java/lang/Shutdown");
 static RUN_HOOKS: KnownMethod = KnownMethod::new(&SHUTDOWN, "shutdown", "()V");
@@ -17,13 +17,13 @@ fn finish(cx: &mut Cx) {
     siphon_tooling::jvmti::end_live_phase(cx);
     cx.blocked(|| {
         FINISHED.call_once(|| {
-            siphon_jit::before_exit();
             if let Some(path) = &settings().counters_file {
                 counters::write(path);
             }
             siphon_inspector::finish();
         })
     });
+    cache::save_at_exit(cx);
 }
 
 /// What `DestroyJavaVM` does: waits for the other non-daemon threads, then runs the shutdown hooks.

@@ -5,6 +5,7 @@
 mod arch;
 mod assertions;
 mod boot;
+mod cache;
 mod counters;
 mod exit;
 mod installation;

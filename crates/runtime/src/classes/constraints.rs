@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::exceptions::LINKAGE;
 use crate::jdk::CLASS_LOADER;
-use crate::{Cx, KnownField, Reference, Thrown};
+use crate::{ClassEvent, Cx, KnownField, Reference, Thrown, vm};
 
 /// Loaders that must agree on one name.
 struct Group {
@@ -88,6 +88,16 @@ fn first_conflict(descriptor: Utf8<'static>, first: &Class, second: &Class) -> O
     ty.class_name().map(|name| name.to_string())
 }
 
+/// Imposes the constraints of a reference in `accessor` to a member of `owner`, and says whether they can hold.
+pub fn try_constrain(accessor: &Class, owner: &Class, descriptor: Utf8<'static>) -> bool {
+    first_conflict(descriptor, accessor, owner).is_none()
+}
+
+/// Whether such a reference imposes any.
+pub fn has_constraints(accessor: &Class, owner: &Class, descriptor: Utf8<'static>) -> bool {
+    accessor.loader() != owner.loader() && ambiguous_types(descriptor).next().is_some()
+}
+
 impl Cx<'_> {
     /// Records `loader` as an initiating loader of `class` unless it has one of that name, and returns the one that
     /// stands.
@@ -96,7 +106,10 @@ impl Cx<'_> {
         let group = table.get_mut(class.name().0).into_iter().flatten().find(|group| group.loaders.contains(&loader));
         let promised = group.map_or(class, |group| group.class.get_or_insert(class));
         if promised == class || loader.find(class.name()).is_some() {
-            return Ok(loader.record(class));
+            let standing = loader.record(class);
+            drop(table);
+            vm().announce(standing, ClassEvent::Recorded(loader));
+            return Ok(standing);
         }
         drop(table);
         let message = format!(

@@ -6,10 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use siphon_classfile::{AccessFlags, ClassFile, Names, Utf8, version};
 use siphon_method_area::{Arena, Class, Derivation, Loader, Method, Module, package_of};
 use smallvec::SmallVec;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::verification::{MAGIC_ACCESSOR, is_verified};
 use crate::exceptions::*;
-use crate::{Cx, Handle, Thrown, vm};
+use crate::{ClassEvent, Cx, Handle, Identity, Thrown, vm};
 
 const OLDEST_VERSION: u16 = 45;
 /// From this version on, a minor version is either zero or the mark of preview features.
@@ -119,7 +120,21 @@ impl Cx<'_> {
         let module = module
             .or_else(|| loader.package(package_of(file.name())).map(|package| package.module))
             .unwrap_or(if modules_exist { loader.unnamed_module() } else { area.java_base() });
+        let trusted = hidden.is_some_and(|hidden| hidden.trusted);
+        let digest = siphon_cache::cache().map(|_| xxh3_64(&bytes));
+        let identity = |digest| Identity::File {
+            digest,
+            module,
+            superclass,
+            interfaces: &interfaces,
+            is_hidden: hidden.is_some(),
+            nest_host: hidden.and_then(|hidden| hidden.nest_host),
+            is_trusted: trusted || loader.is_trusted(),
+            is_permanent: arena.is_permanent(),
+        };
         let derivation = Derivation {
+            placement: digest.and_then(|digest| vm().place(&identity(digest))),
+            digest,
             substituted_methods: if loader.is_boot() { crate::jdk::substituted_methods(&file.name()) } else { &[] },
             injected_fields: if loader.is_boot() { vm().jdk.injected_fields(&file.name()) } else { &[] },
             file,
@@ -128,7 +143,7 @@ impl Cx<'_> {
             superclass,
             interfaces: &interfaces,
             hidden: hidden.is_some(),
-            trusted: hidden.is_some_and(|hidden| hidden.trusted),
+            trusted,
         };
         let class = area.derive(derivation).map_err(|message| self.throw(&CLASS_FORMAT, message))?;
         if let Some(hidden) = hidden {
@@ -139,6 +154,7 @@ impl Cx<'_> {
             self.check_inheritance(class)?;
         }
         self.create_mirror(class, protection_domain, class_data)?;
+        vm().announce(class, ClassEvent::Derived);
         Ok(class)
     }
 

@@ -8,7 +8,7 @@ use siphon_layout::class::ClassState;
 use siphon_method_area::Class;
 
 use crate::exceptions::{ERROR, EXCEPTION_IN_INITIALIZER, NO_CLASS_DEF_FOUND};
-use crate::{Cx, Handle, Thrown, backtrace, vm};
+use crate::{ClassEvent, Cx, Handle, Thrown, backtrace, vm};
 
 /// The initialisation lock, which all classes share: it is held only to change a state.
 static LOCK: Mutex<()> = Mutex::new(());
@@ -47,6 +47,7 @@ impl Cx<'_> {
         let reached_own_initializer = prepared.is_ok();
         let Err(thrown) = prepared.and_then(|()| self.run_initializer(class)) else {
             finish(class, ClassState::Initialized);
+            vm().announce(class, ClassEvent::Initialized);
             return Ok(());
         };
         let exception = self.catch(thrown);

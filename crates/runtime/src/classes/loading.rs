@@ -10,7 +10,7 @@ use super::Definition;
 use super::boot_path::Found;
 use crate::exceptions::{CLASS_NOT_FOUND, ILLEGAL_ARGUMENT, NO_CLASS_DEF_FOUND};
 use crate::jdk::{self, CLASS_LOADER, CLONEABLE, OBJECT, SERIALIZABLE};
-use crate::{Cx, KnownField, KnownMethod, Raw, Reference, Thrown, objects, vm};
+use crate::{ClassEvent, Cx, Identity, KnownField, KnownMethod, Raw, Reference, Thrown, objects, vm};
 
 const MAX_DIMENSIONS: usize = 255;
 
@@ -152,8 +152,13 @@ impl Cx<'_> {
             return Err(self.throw_without_message(&ILLEGAL_ARGUMENT));
         }
         let area = &vm().method_area;
-        let class = area.derive_array(component, OBJECT.get(), &[CLONEABLE.get(), SERIALIZABLE.get()]);
+        let placement = vm().place(&Identity::ArrayOf(component));
+        let class = area.derive_array(component, OBJECT.get(), &[CLONEABLE.get(), SERIALIZABLE.get()], placement);
         self.create_mirror(class, None, None)?;
-        Ok(area.adopt_array(class))
+        let standing = area.adopt_array(class);
+        if standing == class {
+            vm().announce(class, ClassEvent::Derived);
+        }
+        Ok(standing)
     }
 }

@@ -12,6 +12,7 @@ mod unloading;
 pub(crate) mod verification;
 
 pub use boot_path::BootPath;
+pub use constraints::{has_constraints, try_constrain};
 pub use defining::{Definition, Hidden};
 pub use image::ImageError;
 pub use modules::ModuleDefinition;

@@ -1,7 +1,7 @@
 //! Access control (JVMS 5.4.4).
 
 use siphon_classfile::{AccessFlags, ClassFile};
-use siphon_method_area::{Class, Field, Method};
+use siphon_method_area::{Class, Field, Method, Module};
 
 use crate::classes::verification::MAGIC_ACCESSOR;
 use crate::exceptions::{ILLEGAL_ACCESS, LINKAGE};
@@ -18,15 +18,56 @@ enum Denial {
     Unexported,
 }
 
-fn class_denial(accessor: &Class, class: &Class) -> Option<Denial> {
-    let (from, to) = (accessor.module(), class.module());
-    let denial = match () {
-        () if !class.flags().is_public() => (!accessor.shares_package_with(class)).then_some(Denial::Private),
+fn module_denial(from: &Module, class: &Class) -> Option<Denial> {
+    let to = class.module();
+    match () {
         () if from == to || class.is_primitive() => None,
         () if !from.reads(to) => Some(Denial::Unread),
         () => (!to.exports(class.package_name(), from)).then_some(Denial::Unexported),
-    };
-    denial.filter(|_| !is_exempt(accessor))
+    }
+}
+
+fn class_denial(accessor: &Class, class: &Class) -> Option<Denial> {
+    match () {
+        () if accessor.loader().is_boot() => None,
+        () if class.flags().is_public() => module_denial(accessor.module(), class),
+        () => (!accessor.shares_package_with(class)).then_some(Denial::Private),
+    }
+    .filter(|_| !is_exempt(accessor))
+}
+
+/// Whether modules stand in the way of no class in `from` that would otherwise have access to `class`.
+pub fn is_accessible_from(from: &Module, class: &Class) -> bool {
+    from.loader().is_boot() || module_denial(from, class).is_none()
+}
+
+pub(super) fn may_access_class(accessor: &Class, class: &Class) -> bool {
+    class_denial(accessor, class.element()).is_none()
+}
+
+/// Whether access to a member is allowed. `None` means that it is just if the two classes are nestmates.
+pub(super) fn member_access(accessor: &Class, named: &Class, owner: &Class, flags: AccessFlags) -> Option<bool> {
+    if flags.is_public() || accessor == owner {
+        return Some(true);
+    }
+    let is_related =
+        flags.is_static() || named == owner || accessor.is_subtype_of(named) || named.is_subtype_of(accessor);
+    let is_allowed = flags.is_protected() && accessor.is_subtype_of(owner) && is_related
+        || !flags.is_private() && accessor.shares_package_with(owner)
+        || is_exempt(accessor);
+    (is_allowed || !flags.is_private()).then_some(is_allowed)
+}
+
+/// An array's `clone` is public (JLS 10.7).
+pub(super) fn flags_through(named: &Class, method: &Method) -> AccessFlags {
+    if named.is_array() && method.name() == "clone" { AccessFlags::PUBLIC } else { method.flags() }
+}
+
+/// Settles the class's nest, given what its claim to one has resolved to. A class whose claim does not hold is its own.
+pub(super) fn join_nest(class: &'static Class, claimed: Option<&'static Class>) -> &'static Class {
+    let lists = |file: &ClassFile| file.nest_members().any(|index| file.pool.class_name(index) == Some(class.name()));
+    let admits = |host: &&Class| host.shares_package_with(class) && host.file().is_some_and(lists);
+    class.nest_host.get_or_init(|| claimed.filter(admits).unwrap_or(class))
 }
 
 fn visibility(flags: AccessFlags) -> &'static str {
@@ -90,9 +131,7 @@ impl Cx<'_> {
         named: &Class,
         method: &Method,
     ) -> Result<(), Thrown> {
-        // An array's `clone` is public (JLS 10.7).
-        let is_array_clone = named.is_array() && method.name() == "clone";
-        if is_array_clone || self.may_access_member(accessor, named, method.class(), method.flags())? {
+        if self.may_access_member(accessor, named, method.class(), flags_through(named, method))? {
             return Ok(());
         }
         let kind =
@@ -119,18 +158,13 @@ impl Cx<'_> {
         owner: &'static Class,
         flags: AccessFlags,
     ) -> Result<bool, Thrown> {
-        if flags.is_public() || accessor == owner {
-            return Ok(true);
+        match member_access(accessor, named, owner, flags) {
+            Some(is_allowed) => Ok(is_allowed),
+            None => Ok(self.nest_host(accessor)? == self.nest_host(owner)?),
         }
-        let is_related =
-            flags.is_static() || named == owner || accessor.is_subtype_of(named) || named.is_subtype_of(accessor);
-        Ok(flags.is_protected() && accessor.is_subtype_of(owner) && is_related
-            || !flags.is_private() && accessor.shares_package_with(owner)
-            || is_exempt(accessor)
-            || flags.is_private() && self.nest_host(accessor)? == self.nest_host(owner)?)
     }
 
-    /// The host of the class's nest. A class whose claim to a nest does not hold is its own.
+    /// The host of the class's nest.
     pub fn nest_host(&mut self, class: &'static Class) -> Result<&'static Class, Thrown> {
         if let Some(host) = class.nest_host.get() {
             return Ok(host);
@@ -140,9 +174,6 @@ impl Cx<'_> {
             Some(Err(thrown)) => self.scope(|cx| cx.catch_only(thrown, &LINKAGE).map(|_| None))?,
             claimed => claimed.and_then(Result::ok),
         };
-        let lists =
-            |file: &ClassFile| file.nest_members().any(|index| file.pool.class_name(index) == Some(class.name()));
-        let admits = |host: &&Class| host.shares_package_with(class) && host.file().is_some_and(lists);
-        Ok(class.nest_host.get_or_init(|| claimed.filter(admits).unwrap_or(class)))
+        Ok(join_nest(class, claimed))
     }
 }

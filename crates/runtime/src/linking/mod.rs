@@ -3,6 +3,9 @@
 mod access;
 mod dynamic;
 mod errors;
+mod quiet;
 mod resolution;
 
+pub use access::is_accessible_from;
+pub use quiet::{find_loaded, needs_nestmates, resolve_quietly};
 pub use resolution::{Callee, FieldAccess};

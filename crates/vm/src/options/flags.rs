@@ -23,7 +23,6 @@ const FLAGS: &[(&str, Flag)] = &[
     ),
     ("BytecodeVerificationLocal", Switch(|s, on| s.runtime.verify_all = on)),
     ("BytecodeVerificationRemote", Switch(|s, on| s.runtime.verify_none = !on)),
-    ("CodeArchive", Valued(|s, v| text(v).map(|path| s.runtime.code_archive = Some(path.into())))),
     ("CompileCommand", Valued(|s, v| text(v).map(|command| s.runtime.compile_commands.push(command.into())))),
     ("CountersFile", Valued(|s, v| text(v).map(|path| s.counters_file = Some(path.into())))),
     ("DisableExplicitGC", Switch(|s, on| s.runtime.disable_explicit_gc = on)),

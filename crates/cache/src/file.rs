@@ -1,0 +1,139 @@
+//! One file of the cache, and the seal that spares each run its checksum.
+//!
+//! ```text
+//! magic | checksum of the contents | label, padded with zeros to a page | contents
+//! ```
+//!
+//! The seal lies beside the file and holds its [`Stamp`]. Any write changes that, and then the checksum decides. The
+//! seal's own modification time says when the file was last used.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use memmap2::Mmap;
+use xxhash_rust::xxh3::xxh3_64;
+
+const MAGIC: &[u8; 8] = b"siphon\0\x02";
+const LABEL_OFFSET: usize = MAGIC.len() + size_of::<u64>();
+/// The contents start at this offset in the file, so they are aligned to it in memory.
+pub const ALIGNMENT: usize = 4096;
+/// How exactly the time of last use is kept.
+const USE_GRAIN: Duration = Duration::from_secs(1);
+
+/// Why a file was not used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Miss {
+    #[error("nothing had been saved")]
+    Absent,
+    #[error("the file could not be read")]
+    Unreadable,
+    #[error("another user could have written it")]
+    Untrusted,
+    #[error("the file was damaged")]
+    Damaged,
+}
+
+impl From<io::Error> for Miss {
+    fn from(error: io::Error) -> Miss {
+        if error.kind() == io::ErrorKind::NotFound { Miss::Absent } else { Miss::Unreadable }
+    }
+}
+
+/// What changes whenever a file's bytes do, though two writes within a tick of the kernel's clock may share one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stamp(pub [u64; 7]);
+
+impl Stamp {
+    pub fn of(file: &Metadata) -> Stamp {
+        let [a, b, c, d] = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()].map(i64::cast_unsigned);
+        Stamp([file.dev(), file.ino(), file.len(), a, b, c, d])
+    }
+
+    fn to_bytes(self) -> Vec<u8> {
+        self.0.map(u64::to_le_bytes).concat()
+    }
+}
+
+/// A file that is whole and trusted. It stays mapped for the rest of the process.
+pub struct Entry {
+    pub bytes: &'static [u8],
+    /// For mapping part of it elsewhere.
+    pub file: File,
+}
+
+pub fn check_trusted(file: &Metadata) -> Result<(), Miss> {
+    let is_trusted = [siphon_os::effective_user(), 0].contains(&file.uid()) && file.mode() & 0o022 == 0;
+    is_trusted.then_some(()).ok_or(Miss::Untrusted)
+}
+
+pub fn seal_path(path: &Path) -> PathBuf {
+    path.with_added_extension("seal")
+}
+
+/// Whether the seal vouches for a file with that stamp. Notes the use.
+fn is_sealed(path: &Path, stamp: Stamp) -> io::Result<bool> {
+    let (mut seal, mut bytes) = (File::open(seal_path(path))?, [0; size_of::<Stamp>()]);
+    seal.read_exact(&mut bytes)?;
+    let metadata = seal.metadata()?;
+    if metadata.modified()?.elapsed().is_ok_and(|age| age > USE_GRAIN) {
+        _ = seal.set_modified(SystemTime::now());
+    }
+    Ok(check_trusted(&metadata).is_ok() && bytes[..] == stamp.to_bytes())
+}
+
+pub fn read(path: &Path, label: &str) -> Result<Entry, Miss> {
+    let file = siphon_os::open_without_waiting(path)?;
+    let metadata = file.metadata()?;
+    check_trusted(&metadata)?;
+    // SAFETY: the cache only ever replaces a file, and nobody untrusted can write to this one.
+    let map = unsafe { Mmap::map(&file) }?;
+    let (header, contents) = map.split_at_checked(ALIGNMENT).ok_or(Miss::Damaged)?;
+    let is_sealed = is_sealed(path, Stamp::of(&metadata)).unwrap_or(false);
+    let checksum = if is_sealed { header[MAGIC.len()..LABEL_OFFSET].try_into().ok() } else { None };
+    if header != header_of(label, checksum.unwrap_or_else(|| xxh3_64(contents).to_le_bytes())) {
+        return Err(Miss::Damaged);
+    }
+    Ok(Entry { bytes: &Box::leak(Box::new(map))[ALIGNMENT..], file })
+}
+
+fn header_of(label: &str, checksum: [u8; 8]) -> Vec<u8> {
+    let mut header = [MAGIC, &checksum, label.as_bytes()].concat();
+    header.resize(ALIGNMENT, 0);
+    header
+}
+
+/// The label of a file of the cache.
+pub fn label(path: &Path) -> Option<String> {
+    let mut header = [0; ALIGNMENT];
+    siphon_os::open_without_waiting(path).ok()?.read_exact(&mut header).ok()?;
+    let label = header.starts_with(MAGIC).then(|| String::from_utf8_lossy(&header[LABEL_OFFSET..]))?;
+    Some(label.trim_end_matches('\0').into())
+}
+
+/// Writes a file that only its owner can read, under a name that [`is_temporary`] until it is whole.
+pub fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
+    let mut file = tempfile::Builder::new().prefix(TEMPORARY).tempfile_in(path.parent().unwrap_or(path))?;
+    parts.iter().try_for_each(|part| file.write_all(part))?;
+    // Or else a power cut could leave a sealed file without its bytes.
+    file.as_file().sync_data()?;
+    Ok(file.persist(path)?)
+}
+
+const TEMPORARY: &str = "unfinished-siphon-";
+
+pub fn is_temporary(name: &str) -> bool {
+    name.starts_with(TEMPORARY)
+}
+
+pub fn write(path: &Path, label: &str, contents: &[u8]) -> io::Result<()> {
+    let file = replace(path, &[&header_of(label, xxh3_64(contents).to_le_bytes()), contents])?;
+    replace(&seal_path(path), &[&Stamp::of(&file.metadata()?).to_bytes()]).map(drop)
+}
+
+pub fn remove(path: &Path) -> io::Result<()> {
+    _ = fs::remove_file(seal_path(path));
+    fs::remove_file(path)
+}

@@ -21,6 +21,8 @@ pub struct Program {
     pub is_quick: bool,
     /// It prints a line for each test that passes, and Siphon may print more of them than HotSpot.
     pub is_test_suite: bool,
+    /// It runs with no network but its own loopback, and whatever it has started ends with it.
+    pub is_isolated: bool,
     /// Maven coordinates: `GROUP:ARTIFACT:VERSION[:CLASSIFIER]`.
     artifacts: Vec<String>,
 }
@@ -44,6 +46,7 @@ impl Program {
                 ("jdk", version) => program.jdk = Some(version.parse()?),
                 ("needs", artifacts) => program.artifacts.extend(artifacts.split(' ').map(String::from)),
                 ("quick", "") => program.is_quick = true,
+                ("isolated", "") => program.is_isolated = true,
                 ("test suite", "") => program.is_test_suite = true,
                 _ => bail!("bad header line `# {line}`"),
             }

@@ -13,6 +13,19 @@ use siphon_harness::workspace::{self, root};
 
 use crate::program::{Program, SCRIPT};
 
+/// Runs the rest of a command line in new namespaces for the network and for processes.
+const ISOLATION: [&str; 9] = [
+    "unshare",
+    "--map-root-user",
+    "--net",
+    "--pid",
+    "--mount-proc",
+    "--kill-child",
+    "sh",
+    "-c",
+    r#"ip link set lo up && exec "$0" "$@""#,
+];
+
 pub struct Trial<'a> {
     pub program: &'a Program,
     pub jdk: Jdk,
@@ -59,13 +72,17 @@ impl Trial<'_> {
         let scratch = tempfile::tempdir()?;
         Invocation::new("cp").arg("-rT").arg(&self.program.folder).arg(".").succeed(scratch.path(), self.limit)?;
         let path = env::var_os("PATH").unwrap_or_default();
+        let isolation = if self.program.is_isolated { &ISOLATION[..] } else { &[] };
         // `timeout` ends the whole process group, and so every JVM that the script has started.
         let script = Invocation::new("timeout")
-            .args(["--signal=KILL", &self.limit.as_secs().to_string(), "bash", "-euo", "pipefail", SCRIPT])
+            .args(["--signal=KILL", &self.limit.as_secs().to_string()])
+            .args(isolation)
+            .args(["bash", "-euo", "pipefail", SCRIPT])
             .env("JAVA_HOME", home)
             .env("PATH", env::join_paths([home.join("bin")].into_iter().chain(env::split_paths(&path)))?)
             .env("LC_ALL", "C.UTF-8")
             .env("JARS", jars)
+            .env("TOOLS", workspace::tools())
             .env("SUPPORT", support());
         Ok(script.succeed(scratch.path(), 2 * self.limit)?.stdout)
     }

@@ -1,0 +1,3 @@
+plugins { `java-library` }
+
+tasks.withType<JavaCompile> { options.isFork = true }

@@ -1,5 +1,5 @@
-//! `survey MUTANTS DIRECTORY...` checks and verifies every class file under the directories and reports the speed.
-//! It then tries MUTANTS damaged copies of each: none may cause a panic, or verify without being analysable.
+//! `survey SECONDS DIRECTORY...` checks and verifies every class file under the directories and reports the speed.
+//! For SECONDS it then tries damaged copies of each in turn: none may cause a panic, or verify without being analysable.
 
 #[path = "../tests/library/mod.rs"]
 mod library;
@@ -8,7 +8,7 @@ mod support;
 
 use std::error::Error;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use library::Library;
@@ -16,7 +16,7 @@ use siphon_classfile::{ClassFile, Names};
 use siphon_verifier::VerifyError;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let mutants: usize = env::args().nth(1).ok_or("usage: survey MUTANTS DIRECTORY...")?.parse()?;
+    let limit = Duration::from_secs(env::args().nth(1).ok_or("usage: survey SECONDS DIRECTORY...")?.parse()?);
     let mut paths: Vec<PathBuf> = env::args_os().skip(2).map(PathBuf::from).collect();
     let mut files = Vec::new();
     while let Some(path) = paths.pop() {
@@ -49,8 +49,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     report("verification");
     println!("{incomplete} need a class that is not there");
 
-    let damaged = files.iter().flat_map(|bytes| support::mutants(bytes, mutants));
-    let admitted = damaged.filter(|bytes| library.admits(bytes)).count();
-    println!("{admitted} of {} mutants admitted", files.len() * mutants);
+    let mut series: Vec<_> = files.iter().map(|bytes| support::mutants(bytes, usize::MAX)).collect();
+    let (started, mut tried, mut admitted) = (Instant::now(), 0, 0);
+    while started.elapsed() < limit && !series.is_empty() {
+        let mutant = series[tried % files.len()].next().ok_or("no more mutants")?;
+        admitted += usize::from(library.admits(&mutant));
+        tried += 1;
+    }
+    println!("{admitted} of {tried} mutants admitted");
     Ok(())
 }

@@ -27,8 +27,9 @@ mod steps;
 mod unwind;
 
 pub use arch::{adapter_address, interpreter_return, unwind_address};
-pub use continuation::suspended_activations;
+pub use continuation::{suspended_activations, suspended_locks};
 pub use entry::{entries, set_compiled_entry};
+pub use link::resolve_instruction;
 pub use observer::{Observer, arm_observer, may_compile, set_observer};
 pub use profile::{Observed, Profile, SiteProfile, TypeProfile, forget_dead_classes};
 pub use resume::{FrameImage, Resume, resume};

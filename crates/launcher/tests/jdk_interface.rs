@@ -23,11 +23,8 @@ const UNBOUND: &[&str] = &[
     "jdk/internal/vm/Continuation.isPinned0(",
     // libnio registers these itself.
     "java/nio/MappedMemoryUtils.",
-    // The library calls these only on a VM that passes bootstrap arguments lazily, or that has no foreign linker.
-    "java/lang/invoke/MethodHandleNatives.copyOutBootstrapArguments(",
+    // The library calls these only on a VM that has no foreign linker.
     "jdk/internal/foreign/abi/fallback/",
-    // Nothing calls this.
-    "java/lang/invoke/MethodHandleNatives.getMembers(",
     // These are for other operating systems.
     "com/sun/security/auth/module/NTSystem.",
     "sun/nio/ch/Net.discardOOB(",

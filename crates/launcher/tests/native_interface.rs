@@ -32,13 +32,12 @@ fn the_jni_functions_agree_with_hotspot() {
         // More local references than a thread can hold at once.
         assert_eq!(scratch.output(scratch.siphon(&LAUNCH).arg("churn")), "kept\n");
 
-        let crashed = scratch.run(scratch.siphon(&LAUNCH).arg("crash"));
-        assert_eq!(crashed.status.signal(), Some(libc::SIGSEGV));
-        assert!(
-            ["libnative.so+0x", "at Native.crash(native)"].iter().all(|part| crashed.stderr.contains(part)),
-            "{}",
-            crashed.stderr
-        );
+        for fault in ["crash", "overflow"] {
+            let crashed = scratch.run(scratch.siphon(&LAUNCH).arg(fault));
+            assert_eq!(crashed.status.signal(), Some(libc::SIGSEGV));
+            let parts = ["libnative.so+0x", &format!("at Native.{fault}(native)")];
+            assert!(parts.iter().all(|part| crashed.stderr.contains(part)), "{}", crashed.stderr);
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
 use siphon_jni::native;
-use siphon_runtime::exceptions::{ILLEGAL_THREAD_STATE, UNSUPPORTED_OPERATION};
+use siphon_runtime::exceptions::ILLEGAL_THREAD_STATE;
 use siphon_runtime::jdk::THREAD;
 use siphon_runtime::{Cx, Handle, Raw, Thread, Thrown};
 
@@ -81,20 +81,20 @@ fn set_native_name(cx: &mut Cx, thread: Handle, name: Handle) {
     }
 }
 
-/// The VM cannot throw into or freeze another thread, so it answers as JDK 20 and later do.
 #[native("java/lang/Thread.stop0", export = "JVM_StopThread")]
-fn stop(cx: &mut Cx, _: Handle, _exception: Handle) -> Result<(), Thrown> {
-    Err(cx.throw(&UNSUPPORTED_OPERATION, "Thread.stop is not supported"))
+fn stop(cx: &mut Cx, thread: Handle, exception: Handle) {
+    cx.stop_thread(thread, exception);
 }
 
 #[native("java/lang/Thread.suspend0", export = "JVM_SuspendThread")]
-fn suspend(cx: &mut Cx, _: Handle) -> Result<(), Thrown> {
-    Err(cx.throw(&UNSUPPORTED_OPERATION, "Thread.suspend is not supported"))
+fn suspend(cx: &mut Cx, thread: Handle) {
+    cx.set_suspended(thread, true);
 }
 
-/// No thread is ever suspended.
 #[native("java/lang/Thread.resume0", export = "JVM_ResumeThread")]
-fn resume(_: &mut Cx, _: Handle) {}
+fn resume(cx: &mut Cx, thread: Handle) {
+    cx.set_suspended(thread, false);
+}
 
 #[native(static "java/lang/Thread.getThreads", export_with_class = "JVM_GetAllThreads")]
 fn all_threads<'s>(cx: &mut Cx<'s>) -> Result<Handle<'s>, Thrown> {

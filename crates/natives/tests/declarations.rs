@@ -9,12 +9,10 @@ use siphon_jni::{DECLARATIONS, Declaration};
 use siphon_natives as _;
 use siphon_runtime::jdk::substituted_methods;
 
-/// The natives of fully declared classes that other crates implement, or that the library never calls on this VM.
-const ELSEWHERE: [&str; 7] = [
+/// The natives of fully declared classes that other crates implement.
+const ELSEWHERE: [&str; 5] = [
     "java/lang/Class.desiredAssertionStatus0",
     "java/lang/Class.forName0",
-    "java/lang/invoke/MethodHandleNatives.copyOutBootstrapArguments",
-    "java/lang/invoke/MethodHandleNatives.getMembers",
     "jdk/internal/vm/Continuation.doYield",
     "jdk/internal/vm/Continuation.enterSpecial",
     "jdk/internal/vm/Continuation.isPinned0",

@@ -2,8 +2,10 @@
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::ptr;
 use std::time::Duration;
+use std::{io, ptr};
+
+use crate::Mapping;
 
 /// The usable part of this thread's stack, without its guard pages.
 ///
@@ -19,6 +21,36 @@ pub fn current_stack() -> Range<usize> {
         libc::pthread_attr_destroy(attributes.as_mut_ptr());
     }
     start as usize..start as usize + bytes
+}
+
+/// Where a signal handler runs when the thread's own stack has overflowed. It takes memory only once it is used.
+pub struct SignalStack(Mapping);
+
+impl SignalStack {
+    pub fn new() -> io::Result<SignalStack> {
+        Mapping::anonymous(128 << 10).map(SignalStack)
+    }
+
+    /// Gives it to this thread, unless another language's runtime has given that one already.
+    pub fn install(&'static self) {
+        if Self::replace(None).ss_flags & libc::SS_DISABLE != 0 {
+            Self::replace(Some(libc::stack_t { ss_sp: self.0.start() as _, ss_flags: 0, ss_size: self.0.len() }));
+        }
+    }
+
+    /// Takes it back from this thread.
+    pub fn remove(&self) {
+        if Self::replace(None).ss_sp.addr() == self.0.start() {
+            Self::replace(Some(libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 }));
+        }
+    }
+
+    fn replace(new: Option<libc::stack_t>) -> libc::stack_t {
+        let mut old = libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: 0, ss_size: 0 };
+        // SAFETY: the only stack ever installed is a mapping that is never freed and serves nothing else.
+        unsafe { libc::sigaltstack(new.as_ref().map_or(ptr::null(), ptr::from_ref), &mut old) };
+        old
+    }
 }
 
 /// The processor time this thread has used, in user and kernel mode.

@@ -94,7 +94,7 @@ pub fn install_crash_handlers() {
         unsafe {
             let (sa_sigaction, sa_flags) = match signal {
                 libc::SIGBUS => (handle_bus_error as *const () as usize, libc::SA_SIGINFO),
-                _ => (report_crash as *const () as usize, libc::SA_SIGINFO | libc::SA_RESETHAND),
+                _ => (report_crash as *const () as usize, libc::SA_SIGINFO | libc::SA_RESETHAND | libc::SA_ONSTACK),
             };
             let action = libc::sigaction { sa_sigaction, sa_flags, ..std::mem::zeroed() };
             libc::sigaction(signal, &action, std::ptr::null_mut());

@@ -26,17 +26,21 @@ fn freeze_if<Resume: Step>(cx: &mut Cx, r: Registers, queue: impl FnOnce(&Cx) ->
     Ok(if queue(cx) { Outcome::Frozen(freeze.commit(cx, address_of::<Resume>())) } else { Outcome::Declined })
 }
 
+/// Freezes the virtual thread if another holds the monitor. Without the memory for that, it is as good as pinned.
+fn freeze_to_enter<Resume: Step>(cx: &mut Cx, r: Registers, object: Handle<'_>) -> Outcome {
+    freeze_if::<Resume>(cx, r, |cx| cx.queue_to_enter(cx.get(object))).unwrap_or_else(|thrown| {
+        cx.catch(thrown);
+        Outcome::Pinned
+    })
+}
+
 /// Blocks the current operation on the monitor of `object`, to run it again later. This returns only if the thread
 /// must block where it is instead, with the object's current address.
 #[inline(always)]
 pub fn unmount_to_enter(r: Registers, object: Raw<'_>) -> Raw<'static> {
     let (outcome, address) = r.runtime(|cx| {
         let object = cx.root(object);
-        // Without the memory to freeze, it can still block.
-        let outcome = freeze_if::<Retry>(cx, r, |cx| cx.queue_to_enter(cx.get(object))).unwrap_or_else(|thrown| {
-            cx.catch(thrown);
-            Outcome::Pinned
-        });
+        let outcome = freeze_to_enter::<Retry>(cx, r, object);
         Ok((outcome, cx.get(object).address()))
     });
     match outcome {
@@ -77,15 +81,18 @@ steps! {
         if let Outcome::Frozen(entry) = outcome { leave(r, entry) } else { r.go::<CallNative>() }
     }
 
-    /// The wait is over. The frames are as they were, so freezing them again needs no memory.
+    /// The wait is over, and the thread needs its monitor back.
     step Reacquire(r) {
         let frozen = r.runtime(|cx| {
             cx.leave_monitor_queue();
             let object = monitor(cx, r);
             while !cx.try_reacquire(cx.get(object)) {
-                if let Outcome::Frozen(entry) = freeze_if::<Reacquire>(cx, r, |cx| cx.queue_to_enter(cx.get(object)))? {
-                    return Ok(Some(entry));
+                match freeze_to_enter::<Reacquire>(cx, r, object) {
+                    Outcome::Frozen(entry) => return Ok(Some(entry)),
+                    Outcome::Declined => continue,
+                    Outcome::Pinned => cx.reacquire_pinned(object),
                 }
+                break;
             }
             cx.finish_unmounted_wait().map(|()| None)
         });

@@ -2,204 +2,182 @@
 //! among those, so the collector needs no special case.
 //!
 //! ```text
-//! words        the stack, lowest address first, each link as the distance to the caller | each lock entry's tag
-//! references   the frames' references, in the walker's order                            | each lock entry's object
+//! words        the stack, lowest address first | the index of the first reference's word | each lock entry's tag
+//! references   those of the frames, in the order of their words                          | each lock entry's object
 //! ```
 //!
-//! After those references come the frames' classes that could otherwise be unloaded.
+//! A frame's link is kept as the distance to its caller, and a reference's word holds the index of the next one, so a
+//! thaw reads no stack map. The last references are the frames' classes that could otherwise be unloaded.
+//!
+//! A continuation's `tail` has its youngest frames and all its locks. Each `parent` has the frames just above.
 
-use std::sync::atomic::Ordering;
+use std::iter::successors;
 
-use siphon_classfile::{BasicType, Bci};
+use siphon_classfile::Bci;
 use siphon_layout::frame::{Anchor, SLOT_BYTES};
 use siphon_layout::thread::RECURSIVE;
-use siphon_method_area::{Class, Method};
-use siphon_runtime::jdk::{CONTINUATION, OBJECT};
-use siphon_runtime::stack::{Activation, Frame, Frames};
-use siphon_runtime::{Cx, Handle, KnownClass, KnownField, Raw, Reference, Thread, Thrown, vm};
+use siphon_method_area::Method;
+use siphon_runtime::jdk::CONTINUATION;
+use siphon_runtime::stack::{Activation, Frames, Gap, return_barrier};
+use siphon_runtime::{KnownClass, KnownField, Raw, Reference, Thread};
 
-use super::Mounted;
+use super::continuation_of;
 use crate::registers::Registers;
 
-static STACK_CHUNK: KnownClass = KnownClass::new("jdk/internal/vm/StackChunk");
-static TAIL: KnownField<Reference> = KnownField::new(&CONTINUATION, "tail");
-static WORDS: KnownField<Reference> = KnownField::new(&STACK_CHUNK, "vmwords");
-static REFERENCES: KnownField<Reference> = KnownField::new(&STACK_CHUNK, "vmreferences");
-/// The handler with which the youngest frame goes on.
-static RESUME: KnownField<i64> = KnownField::new(&STACK_CHUNK, "vmresume");
-static LOCKS: KnownField<i32> = KnownField::new(&STACK_CHUNK, "vmlocks");
+pub static STACK_CHUNK: KnownClass = KnownClass::new("jdk/internal/vm/StackChunk");
+pub static TAIL: KnownField<Reference> = KnownField::new(&CONTINUATION, "tail");
+pub static PARENT: KnownField<Reference> = KnownField::new(&STACK_CHUNK, "parent");
+pub static WORDS: KnownField<Reference> = KnownField::new(&STACK_CHUNK, "vmwords");
+pub static REFERENCES: KnownField<Reference> = KnownField::new(&STACK_CHUNK, "vmreferences");
+/// How the youngest frame goes on: with this handler in a tail, and from this return address in a parent.
+pub static RESUME: KnownField<i64> = KnownField::new(&STACK_CHUNK, "vmresume");
+pub static LOCKS: KnownField<i32> = KnownField::new(&STACK_CHUNK, "vmlocks");
 /// The number of stack words, and the index of the youngest frame's link. The library calls a chunk empty when the
 /// two are equal.
-static LENGTH: KnownField<i32> = KnownField::new(&STACK_CHUNK, "bottom");
-static YOUNGEST: KnownField<i32> = KnownField::new(&STACK_CHUNK, "sp");
-/// The remainder of the lowest word's address by the stack's alignment, which compiled frames need kept.
-static MISALIGNMENT: KnownField<i32> = KnownField::new(&STACK_CHUNK, "size");
+pub static LENGTH: KnownField<i32> = KnownField::new(&STACK_CHUNK, "bottom");
+pub static YOUNGEST: KnownField<i32> = KnownField::new(&STACK_CHUNK, "sp");
+/// The number of stack words in the chunk and all its parents.
+pub static DEPTH: KnownField<i32> = KnownField::new(&STACK_CHUNK, "size");
 
-const STACK_ALIGNMENT: usize = 16;
-
-/// The frames of the innermost continuation.
-fn own_frames(frames: Frames<'_>) -> impl Iterator<Item = Frame> {
-    frames.take_while(|frame| !frame.enters_continuation())
-}
-
-/// Makes sure that the array in `field` has `length` elements.
-fn make_room<'s>(
-    cx: &mut Cx<'s>,
-    chunk: Handle<'_>,
-    field: &KnownField<Reference>,
-    length: usize,
-    make: impl FnOnce(&mut Cx<'s>, usize) -> Result<Handle<'s>, Thrown>,
-) -> Result<(), Thrown> {
-    if cx.get(chunk).reference(field).is_none_or(|array| array.length() < length) {
-        let array = make(cx, length)?;
-        cx.get(chunk).set_reference(field, Some(cx.get(array)));
-    }
-    Ok(())
-}
-
-/// A freeze that has its memory, and so can neither fail nor reach a safepoint.
-pub struct Freeze<'s> {
-    mounted: Mounted<'s>,
-    chunk: Handle<'s>,
-    low: usize,
-    references: Vec<*mut usize>,
-    classes: Vec<&'static Class>,
-}
-
-impl<'s> Freeze<'s> {
-    /// Readies the frames from the youngest, whose operand stack ends at `low`.
-    pub fn prepare(cx: &mut Cx<'s>, mounted: Mounted<'s>, low: usize) -> Result<Freeze<'s>, Thrown> {
-        let (mut references, mut classes) = (Vec::with_capacity(64), Vec::new());
-        let (mut has_compiled, mut has_interpreted) = (false, false);
-        for frame in own_frames(cx.frames()) {
-            has_compiled |= matches!(frame, Frame::Compiled(_));
-            has_interpreted |= matches!(frame, Frame::Interpreted(frame) if !frame.method().is_native());
-            frame.visit_references(&mut |slot| references.push(slot));
-            frame.visit_classes(&mut |class| classes.extend(Some(class).filter(|class| !class.arena().is_permanent())));
-        }
-        if has_compiled && has_interpreted {
-            vm().counters.mixed_yields.fetch_add(1, Ordering::Relaxed);
-        }
-        let chunk = match cx.root_nullable(cx.get(mounted.continuation).reference(&TAIL)) {
-            Some(chunk) => chunk,
-            None => STACK_CHUNK.load(cx).and_then(|class| cx.new_instance(class))?,
-        };
-        let words = (mounted.high() - low) / SLOT_BYTES + mounted.locks;
-        make_room(cx, chunk, &WORDS, words, |cx, length| cx.new_primitive_array(BasicType::Long, length))?;
-        let count = references.len() + mounted.locks + classes.len();
-        make_room(cx, chunk, &REFERENCES, count, |cx, length| cx.new_array_of(OBJECT.get(), length))?;
-        Ok(Freeze { mounted, chunk, low, references, classes })
-    }
-
-    /// Moves the frames and their locks into the chunk, and returns the frame of `enterSpecial`.
-    pub fn commit(self, cx: &Cx, resume: usize) -> usize {
-        let Freeze { mounted, chunk, low, references: slots, classes } = self;
-        let (chunk, length) = (cx.get(chunk), (mounted.high() - low) / SLOT_BYTES);
-        let (words, references) = Chunk(chunk).arrays();
-        // SAFETY: the range is this thread's stack, and the slots in it and the lock entries hold current references.
-        unsafe {
-            words.set_elements(0, std::slice::from_raw_parts(low as *const i64, length));
-            (0..).zip(&slots).for_each(|(index, slot)| references.set_element(index, Raw::from_address(slot.read())));
-            for index in (0..mounted.locks).rev() {
-                let entry = cx.thread().pop_lock().unwrap_or_default();
-                words.set_elements(length + index, &[(entry & RECURSIVE) as i64]);
-                references.set_element(slots.len() + index, Raw::from_address(entry & !RECURSIVE));
-            }
-        }
-        for (index, class) in (slots.len() + mounted.locks..).zip(classes) {
-            references.set_element(index, Some(cx.raw_mirror(class)));
-        }
-        for (count, frame) in own_frames(cx.frames()).enumerate() {
-            let index = (frame.fp() - low) / SLOT_BYTES;
-            let caller = words.elements::<i64>()[index] as usize;
-            words.set_elements(index, &[if caller == mounted.entry { 0 } else { (caller - frame.fp()) as i64 }]);
-            if count == 0 {
-                chunk.set(&YOUNGEST, index as i32);
-            }
-        }
-        chunk.set(&LENGTH, length as i32);
-        chunk.set(&MISALIGNMENT, (low % STACK_ALIGNMENT) as i32);
-        chunk.set(&LOCKS, mounted.locks as i32);
-        chunk.set(&RESUME, resume as i64);
-        cx.get(mounted.continuation).set_reference(&TAIL, Some(chunk));
-        mounted.entry
-    }
-}
+/// The oldest chunk ends at a multiple of this, since compiled frames need their alignment kept.
+pub const STACK_ALIGNMENT: usize = 16;
 
 /// A chunk that holds frames.
 #[derive(Clone, Copy)]
 pub struct Chunk<'a>(Raw<'a>);
 
 impl<'a> Chunk<'a> {
+    /// The tail of a continuation that has yielded.
     pub fn of(continuation: Raw<'a>) -> Option<Chunk<'a>> {
         continuation.reference(&TAIL).map(Chunk).filter(|chunk| chunk.length() > 0)
+    }
+
+    fn parent(self) -> Option<Chunk<'a>> {
+        self.0.reference(&PARENT).map(Chunk)
     }
 
     fn length(self) -> usize {
         self.0.get(&LENGTH) as usize
     }
 
-    fn arrays(self) -> (Raw<'a>, Raw<'a>) {
-        self.0.reference(&WORDS).zip(self.0.reference(&REFERENCES)).expect("a freeze makes both arrays")
+    pub fn arrays(chunk: Raw<'a>) -> (Raw<'a>, Raw<'a>) {
+        chunk.reference(&WORDS).zip(chunk.reference(&REFERENCES)).expect("a freeze makes both arrays")
+    }
+
+    fn words(self) -> &'a [i64] {
+        Chunk::arrays(self.0).0.elements()
+    }
+
+    /// The indices of the words that stand for references.
+    fn reference_words(self) -> impl Iterator<Item = usize> {
+        let (words, length) = (self.words(), self.length());
+        let next = move |&index: &usize| Some(words[index] as usize).filter(|&next| next != length);
+        successors(next(&length), next)
+    }
+
+    /// The entries of the lock stack, oldest first, given that `first` references come before their objects.
+    fn locks(self, first: usize) -> impl Iterator<Item = usize> {
+        let (tags, references) = (&self.words()[self.length() + 1..], Chunk::arrays(self.0).1);
+        let tags = (first..).zip(&tags[..self.0.get(&LOCKS) as usize]);
+        tags.map(move |(index, &tag)| Raw::address_of(references.element(index)) | tag as usize & RECURSIVE)
     }
 
     /// Where the lowest word goes on a stack that is free below `high`.
     pub fn place_below(self, high: usize) -> usize {
-        let unpadded = high - self.length() * SLOT_BYTES;
-        unpadded - (unpadded - self.0.get(&MISALIGNMENT) as usize) % STACK_ALIGNMENT
+        high / STACK_ALIGNMENT * STACK_ALIGNMENT - self.0.get(&DEPTH) as usize * SLOT_BYTES
     }
 
-    /// Copies the words to `stack` and links the frames there, the oldest to `entry`. Returns the youngest frame and
-    /// how many there are.
+    /// Copies the frames to `stack` and links them there, the continuation's oldest to `entry`. Returns how many frames
+    /// and references there are.
     fn unpack(self, stack: &mut [usize], entry: usize) -> (usize, usize) {
-        stack.iter_mut().zip(self.arrays().0.elements::<i64>()).for_each(|(slot, &word)| *slot = word as usize);
-        let (low, youngest) = (stack.as_ptr().expose_provenance(), self.0.get(&YOUNGEST) as usize);
-        let (mut link, mut frames) = (youngest, 1);
-        while stack[link] != 0 {
-            let caller = link + stack[link] / SLOT_BYTES;
-            stack[link] = low + caller * SLOT_BYTES;
-            (link, frames) = (caller, frames + 1);
+        stack.iter_mut().zip(self.words()).for_each(|(slot, &word)| *slot = word as usize);
+        let (low, objects) = (stack.as_ptr().expose_provenance(), Chunk::arrays(self.0).1);
+        let (mut link, mut frames, mut references) = (self.0.get(&YOUNGEST) as usize, 0, 0);
+        while let Some(word) = stack.get_mut(link) {
+            link = if *word == 0 { usize::MAX } else { link + *word / SLOT_BYTES };
+            *word = if *word == 0 { entry } else { low + link * SLOT_BYTES };
+            frames += 1;
         }
-        stack[link] = entry;
-        (low + youngest * SLOT_BYTES, frames)
+        for index in self.reference_words() {
+            stack[index] = Raw::address_of(objects.element(references));
+            references += 1;
+        }
+        (frames, references)
     }
 
-    /// Moves the frames and their locks onto the thread's stack. Returns the youngest, and the handler it goes on with.
+    /// Puts the frames at `low`. Returns how many references they have, and the gap that is left for the parents.
+    ///
+    /// # Safety
+    /// From `low` up to the frame `entry` there must be just the free stack that [`Chunk::place_below`] asks for.
+    unsafe fn place(self, low: usize, entry: usize) -> (usize, Option<Gap>) {
+        // SAFETY: the range is free stack.
+        let stack = unsafe { std::slice::from_raw_parts_mut(low as *mut usize, self.length()) };
+        let (_, references) = self.unpack(stack, entry);
+        let gap = self.parent().map(|_| {
+            stack[self.length() - 1] = return_barrier();
+            Gap { low: stack.as_ptr_range().end.addr(), entry, thaw: thaw_parent }
+        });
+        (references, gap)
+    }
+
+    /// Moves a tail's frames and locks onto the thread's stack. Returns the youngest, and the handler it goes on with.
     ///
     /// # Safety
     /// `entry` must be the youngest frame, and `low` its result of [`Chunk::place_below`], above the stack pointer.
     pub unsafe fn thaw(self, thread: &'static Thread, low: usize, entry: usize) -> (Registers, usize) {
-        let (words, references) = self.arrays();
-        let mut indices = 0..references.length();
-        let mut take_reference = || {
-            let Some(index) = indices.next() else { return 0 };
-            let address = Raw::address_of(references.element(index));
-            references.set_element(index, None);
-            address
-        };
-        // SAFETY: the range is free stack. Once relinked, its words are frames.
+        // SAFETY: the caller vouches for the place, and the thread is current.
         unsafe {
-            let (youngest, count) =
-                self.unpack(std::slice::from_raw_parts_mut(low as *mut usize, self.length()), entry);
-            for frame in Frames::from_anchor(Anchor::Interpreted(youngest)).take(count) {
-                frame.visit_references(&mut |slot| slot.write(take_reference()));
+            let (first_lock, gap) = self.place(low, entry);
+            if gap.is_some() {
+                thread.close_gap();
+                thread.gap.set(gap);
             }
-            for &tag in &words.elements::<i64>()[self.length()..][..self.0.get(&LOCKS) as usize] {
-                thread.push_lock(take_reference() | tag as usize);
-            }
-            while take_reference() != 0 {}
+            self.locks(first_lock).for_each(|entry| thread.push_lock(entry));
+            // The next freeze uses the arrays again, and meanwhile they must keep nothing alive.
+            let references = Chunk::arrays(self.0).1;
+            let used = (0..references.length()).take_while(|&index| references.element(index).is_some());
+            used.for_each(|index| references.set_element(index, None));
+            let youngest = low + self.0.get(&YOUNGEST) as usize * SLOT_BYTES;
             [&LENGTH, &YOUNGEST].into_iter().for_each(|field| self.0.set(field, 0));
             (Registers::restore(thread, youngest), self.0.get(&RESUME) as usize)
         }
     }
 }
 
+/// Moves the youngest chunk that is still frozen into its gap.
+///
+/// # Safety
+/// The gap's thread must be stopped, or be the caller.
+unsafe fn thaw_parent(Gap { low, entry, .. }: Gap) -> Option<Gap> {
+    // SAFETY: the frame is live, and the gap is the free stack that was kept for the chunk.
+    unsafe {
+        let tail = continuation_of(entry).reference(&TAIL).expect("a continuation with a gap has yielded");
+        let chunk = Chunk(tail).parent().expect("a gap stands for a parent");
+        tail.set_reference(&PARENT, chunk.0.reference(&PARENT));
+        (low as *mut usize).sub(1).write(chunk.0.get(&RESUME) as usize);
+        chunk.place(low, entry).1
+    }
+}
+
 /// The methods and bytecode indices of a continuation that has yielded, youngest first. It must stay unmounted.
 pub fn suspended_activations(continuation: Raw<'_>) -> Vec<(&'static Method, Bci)> {
-    let Some(chunk) = Chunk::of(continuation) else { return Vec::new() };
-    let mut stack = vec![0; chunk.length()];
-    let (youngest, count) = chunk.unpack(&mut stack, 0);
+    let Some(tail) = Chunk::of(continuation) else { return Vec::new() };
+    let mut stack = vec![0; tail.0.get(&DEPTH) as usize];
+    let (mut start, mut count) = (0, 0);
+    for chunk in successors(Some(tail), |chunk| chunk.parent()) {
+        if start > 0 {
+            stack[start - 1] = chunk.0.get(&RESUME) as usize;
+        }
+        count += chunk.unpack(&mut stack[start..][..chunk.length()], 0).0;
+        start += chunk.length();
+    }
+    let youngest = stack.as_ptr().expose_provenance() + tail.0.get(&YOUNGEST) as usize * SLOT_BYTES;
     // SAFETY: the copy holds that many linked frames, and only their methods and positions are read.
     let frames = unsafe { Frames::from_anchor(Anchor::Interpreted(youngest)) };
     frames.take(count).flat_map(Activation::all_in).map(|activation| (activation.method, activation.bci)).collect()
+}
+
+/// The lock stack of a continuation that has yielded, oldest first.
+pub fn suspended_locks(continuation: Raw<'_>) -> Vec<usize> {
+    Chunk::of(continuation).map_or(Vec::new(), |tail| tail.locks(tail.reference_words().count()).collect())
 }

@@ -1,15 +1,17 @@
 //! Continuations, on which the library builds virtual threads.
 //!
-//! A continuation's frames are those below the native frame of its `enterSpecial`. A yield *freezes* them into a
-//! [chunk], and returns from `enterSpecial`. A later `enterSpecial` *thaws* them onto its own thread's stack.
+//! A continuation's frames are those below the native frame of its `enterSpecial`. A yield *freezes* them into
+//! [chunks](chunk), and returns from `enterSpecial`. A later `enterSpecial` *thaws* them onto its own thread's stack.
 
 mod blocking;
 mod chunk;
+mod freeze;
 
 pub use blocking::unmount_to_enter;
-pub use chunk::suspended_activations;
-use chunk::{Chunk, Freeze};
-use siphon_layout::frame::{HEADER_BYTES, SLOT_BYTES};
+use chunk::Chunk;
+pub use chunk::{suspended_activations, suspended_locks};
+use freeze::Freeze;
+use siphon_layout::frame::{HEADER_BYTES, SLOT_BYTES, local_offset};
 use siphon_method_area::Method;
 use siphon_runtime::jdk::{CONTINUATION, THREAD};
 use siphon_runtime::stack::Frame;
@@ -63,8 +65,13 @@ impl<'s> Mounted<'s> {
         if continuation.get(&PINS) > 0 {
             return Err(Pinned::CriticalSection);
         }
-        let boundary = cx.frames().find(|frame| frame.enters_continuation() || matches!(frame, Frame::Entry { .. }));
-        let entry = boundary.filter(|frame| frame.enters_continuation()).ok_or(Pinned::Native)?.fp();
+        let is_boundary = |frame: &Frame| frame.enters_continuation() || matches!(frame, Frame::Entry { .. });
+        let entry = match cx.frames().thawed().find(is_boundary) {
+            Some(Frame::Entry { .. }) => None,
+            Some(frame) => Some(frame.fp()),
+            None => cx.thread().gap.get().map(|gap| gap.entry),
+        };
+        let entry = entry.ok_or(Pinned::Native)?;
         let mounted = Mounted { continuation: cx.root(continuation), entry, locks: 0 };
         // SAFETY: `EnterSpecial` left the depth in its first operand.
         let locks = cx.thread().lock_stack().len().saturating_sub(unsafe { (mounted.high() as *const usize).read() });
@@ -73,6 +80,11 @@ impl<'s> Mounted<'s> {
         } else {
             Ok(Mounted { locks, ..mounted })
         }
+    }
+
+    /// Whether some of its frames are still frozen.
+    fn has_gap(self, cx: &Cx) -> bool {
+        cx.thread().gap.get().is_some_and(|gap| gap.entry == self.entry)
     }
 
     /// The address just above its frames.
@@ -88,11 +100,20 @@ fn leave(r: Registers, entry: usize) -> ! {
     take_result(unsafe { Registers::restore(r.thread, entry) }, 0).dispatch()
 }
 
-/// The frozen frames of the continuation that the frame of `enterSpecial` was given.
+/// The continuation that a frame of `enterSpecial` was given.
+///
+/// # Safety
+/// That frame must be at `entry`, and no safepoint may come during `'a`.
+unsafe fn continuation_of<'a>(entry: usize) -> Raw<'a> {
+    const LOCALS: usize = 3;
+    // SAFETY: local 0 is the continuation, which the library never passes as null.
+    unsafe { Raw::from_address(((entry + local_offset(LOCALS, 0)) as *const usize).read()).unwrap_unchecked() }
+}
+
+/// The youngest frozen frames for the frame of `enterSpecial`.
 fn chunk_to_thaw(r: Registers) -> Chunk<'static> {
-    // SAFETY: local 0 is the continuation, and no safepoint comes before the thaw is done.
-    let continuation = unsafe { Raw::from_address(r.local(Registers::first_local(r.method())) as usize) };
-    continuation.and_then(Chunk::of).expect("a continuation that goes on has yielded")
+    // SAFETY: no safepoint comes before the thaw is done.
+    Chunk::of(unsafe { continuation_of(r.fp) }).expect("a continuation that goes on has yielded")
 }
 
 steps! {

@@ -19,15 +19,15 @@ static TYPE: KnownField<Reference> = KnownField::new(&MEMBER_NAME, "type");
 static FLAGS: KnownField<i32> = KnownField::new(&MEMBER_NAME, "flags");
 
 // `flags` holds the member's modifiers, these, and a reference kind.
-const IS_METHOD: i32 = 1 << 16;
-const IS_CONSTRUCTOR: i32 = 1 << 17;
-const IS_FIELD: i32 = 1 << 18;
+pub(super) const IS_METHOD: i32 = 1 << 16;
+pub(super) const IS_CONSTRUCTOR: i32 = 1 << 17;
+pub(super) const IS_FIELD: i32 = 1 << 18;
 const CALLER_SENSITIVE: i32 = 1 << 20;
 const TRUSTED_FINAL: i32 = 1 << 21;
 const HIDDEN: i32 = 1 << 22;
 const KIND_SHIFT: u32 = 24;
 
-enum Member {
+pub(super) enum Member {
     Method(&'static Method),
     Field(&'static Field),
 }
@@ -83,7 +83,7 @@ pub(crate) fn frame_flags(method: &Method) -> i32 {
     method_flags(method) | if method.is_hidden() { HIDDEN } else { 0 }
 }
 
-fn fill_with_field(cx: &Cx, name: Handle<'_>, field: &Field, is_setter: bool) {
+pub(super) fn fill_with_field(cx: &Cx, name: Handle<'_>, field: &Field, is_setter: bool) {
     let kind = match (field.is_static(), is_setter) {
         (false, false) => ReferenceKind::GetField,
         (true, false) => ReferenceKind::GetStatic,

@@ -12,7 +12,7 @@ use siphon_verifier::SlotType;
 
 use super::traces::{Location, describe};
 use crate::invoke::member_name::{fill_with_method, frame_flags};
-use crate::reflect::{fill, new_blank};
+use crate::reflect::{fill, new_array_of_handles, new_blank};
 
 static CLASS_FRAME: KnownClass = KnownClass::new("java/lang/ClassFrameInfo");
 static FRAME: KnownClass = KnownClass::new("java/lang/StackFrameInfo");
@@ -102,10 +102,16 @@ fn hold<'s>(cx: &Cx<'s>, slots: &[Slot]) -> Vec<Held<'s>> {
     slots.iter().map(hold).collect()
 }
 
-/// Adds the local variables and operand stack to a `LiveStackFrameInfo`.
-pub(super) fn set_values(cx: &mut Cx, info: Handle, activation: Activation<'_>) -> Result<(), Thrown> {
+/// Adds the local variables, operand stack and monitors to a `LiveStackFrameInfo`.
+pub(super) fn set_values(
+    cx: &mut Cx,
+    info: Handle,
+    activation: Activation<'_>,
+    monitors: &[Handle],
+) -> Result<(), Thrown> {
     static LOCALS: KnownField<Reference> = KnownField::new(&LIVE_FRAME, "locals");
     static OPERANDS: KnownField<Reference> = KnownField::new(&LIVE_FRAME, "operands");
+    static MONITORS: KnownField<Reference> = KnownField::new(&LIVE_FRAME, "monitors");
     static MODE: KnownField<i32> = KnownField::new(&LIVE_FRAME, "mode");
     static AS_PRIMITIVE: KnownMethod =
         KnownMethod::new(&LIVE_FRAME, "asPrimitive", "(J)Ljava/lang/LiveStackFrame$PrimitiveSlot;");
@@ -120,6 +126,8 @@ pub(super) fn set_values(cx: &mut Cx, info: Handle, activation: Activation<'_>) 
         })?;
         fill(cx, info, &[(field, Some(array))]);
     }
+    let monitors = new_array_of_handles(cx, OBJECT.get(), monitors)?;
+    fill(cx, info, &[(&MONITORS, Some(monitors))]);
     cx.get(info).set(&MODE, if activation.is_compiled() { COMPILED } else { INTERPRETED });
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod callers;
 mod frame_info;
+mod snapshot;
 mod threads;
 mod traces;
 mod walker;

@@ -42,6 +42,8 @@ struct Visit<'s> {
     activation: Option<Activation<'s>>,
     /// That of the frame's continuation.
     scope: Option<Handle<'s>>,
+    /// Those that the frame holds, oldest first, if the walk is of live frames.
+    monitors: Vec<Handle<'s>>,
 }
 
 type Visits<'s> = Box<dyn Iterator<Item = Visit<'s>> + 's>;
@@ -56,7 +58,8 @@ struct Walk<'s> {
 
 fn suspended_frames<'s>(cx: &Cx<'s>, continuation: Raw<'_>) -> Visits<'s> {
     let (locations, scope) = (suspended_activations(continuation), cx.root_nullable(continuation.reference(&SCOPE)));
-    Box::new(locations.into_iter().map(move |location| Visit { location, activation: None, scope }))
+    let visit = move |location| Visit { location, activation: None, scope, monitors: Vec::new() };
+    Box::new(locations.into_iter().map(visit))
 }
 
 fn is_walker(class: &Class) -> bool {
@@ -83,12 +86,15 @@ impl<'s> Walk<'s> {
     fn new(cx: &Cx<'s>, mode: i32, buffer: Buffer, skip: i32, limit: Option<Handle<'s>>) -> Walk<'s> {
         let scopes: Vec<_> = continuation::mounted(cx).map(|each| cx.root_nullable(each.reference(&SCOPE))).collect();
         let last = scopes.iter().position(|&scope| limit.is_some() && cx.get_nullable(scope) == cx.get_nullable(limit));
+        let held = if mode & LIVE != 0 { cx.held_monitors() } else { Vec::new() };
+        let held: Vec<_> = held.into_iter().rev().map(|(object, depth)| (cx.root(object), depth)).collect();
         // SAFETY: `'s` ends before the current native returns, and its Rust frame pins any continuation.
         let activations = unsafe { Frames::of(cx.thread()) }.activations();
-        let frames = activations.scan(0, move |left, activation| {
+        let frames = activations.enumerate().scan(0, move |left, (depth, activation)| {
             let scope = last.is_none_or(|last| *left <= last).then(|| scopes.get(*left).copied().flatten())?;
             *left += usize::from(continuation::is_entry(activation.method));
-            Some(Visit { location: (activation.method, activation.bci), activation: Some(activation), scope })
+            let monitors = held.iter().filter(|held| held.1 == Some(depth)).map(|held| held.0).collect();
+            Some(Visit { location: (activation.method, activation.bci), activation: Some(activation), scope, monitors })
         });
         let frames = frames.skip_while(|visit| is_walker(visit.location.0.class())).skip(skip as usize);
         Walk { mode, buffer, frames: Box::new(frames), outer: Vec::new() }
@@ -99,7 +105,7 @@ impl<'s> Walk<'s> {
         let mode = self.mode;
         let mut shown = self.frames.by_ref().filter(|visit| mode & SHOW_HIDDEN != 0 || !visit.location.0.is_hidden());
         for index in indices.clone() {
-            let Some(Visit { location: location @ (method, _), activation, scope }) = shown.next() else {
+            let Some(Visit { location: location @ (method, _), activation, scope, monitors }) = shown.next() else {
                 return Ok(index);
             };
             let asks_for_caller = mode & FIND_CALLER != 0 && index == indices.start;
@@ -118,7 +124,8 @@ impl<'s> Walk<'s> {
                     Buffer::ClassFrames if mode & CLASSES_ONLY != 0 => frame_info::set_class(cx, info, method),
                     Buffer::ClassFrames => frame_info::set_method(cx, info, location, scope)?,
                 }
-                activation.filter(|_| mode & LIVE != 0).map_or(Ok(()), |live| frame_info::set_values(cx, info, live))
+                let live = activation.filter(|_| mode & LIVE != 0);
+                live.map_or(Ok(()), |live| frame_info::set_values(cx, info, live, &monitors))
             })?;
         }
         Ok(indices.end)

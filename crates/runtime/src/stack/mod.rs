@@ -4,19 +4,23 @@
 //! specification, one for each method invocation, whether it is interpreted, native, compiled or inlined.
 
 mod activation;
+mod arch;
+mod gap;
 mod interpreted;
 
 use std::marker::PhantomData;
 
 pub use activation::{Activation, FrameValues, Slot};
+pub use gap::{Gap, return_barrier};
 pub use interpreted::InterpretedFrame;
 use siphon_classfile::Bci;
 use siphon_layout::frame::Anchor;
 use siphon_method_area::{Class, Method};
 
+use crate::arch::SAVED_ANCHOR_OFFSET;
 pub use crate::arch::{ENTRY_FRAME_BYTES, entry_return};
 use crate::jdk::CONTINUATION;
-use crate::{Compiler, Cx, Thread, arch, vm};
+use crate::{Compiler, Cx, Thread, vm};
 
 #[derive(Clone, Copy, Debug)]
 pub struct CompiledFrame {
@@ -121,6 +125,17 @@ impl<'a> Frames<'a> {
     pub fn activations(self) -> impl Iterator<Item = Activation<'a>> {
         self.flat_map(Activation::all_in)
     }
+
+    /// The frames below the thread's [`Gap`].
+    pub fn thawed(mut self) -> impl Iterator<Item = Frame> {
+        std::iter::from_fn(move || if self.is_at_gap() { None } else { self.next() })
+    }
+
+    #[inline]
+    fn is_at_gap(&self) -> bool {
+        // SAFETY: such an anchor points at a link and a return address.
+        matches!(self.next, Anchor::Stub(fp) if unsafe { (fp as *const usize).add(1).read() } == return_barrier())
+    }
 }
 
 impl Iterator for Frames<'_> {
@@ -128,6 +143,10 @@ impl Iterator for Frames<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Frame> {
+        if self.is_at_gap() {
+            // SAFETY: a stopped thread has no gap, so this one is the current thread's.
+            unsafe { Thread::current()?.narrow_gap() };
+        }
         // SAFETY: an anchor, and each link that follows from it, is the address of a live frame of the kind it says.
         let word = |address: usize| unsafe { (address as *const usize).read() };
         let interpreted = |fp: usize| {
@@ -143,7 +162,7 @@ impl Iterator for Frames<'_> {
             Anchor::Stub(callee_fp) => match (word(callee_fp), word(callee_fp + size_of::<usize>())) {
                 (fp, pc) if pc == vm().hooks.interpreter_return => interpreted(fp),
                 (fp, pc) if pc == entry_return() => {
-                    (Frame::Entry { fp }, Anchor::from_word(word(fp - arch::SAVED_ANCHOR_OFFSET)))
+                    (Frame::Entry { fp }, Anchor::from_word(word(fp - SAVED_ANCHOR_OFFSET)))
                 }
                 (fp, pc) => (Frame::Compiled(CompiledFrame { fp, callee_fp, pc }), Anchor::Stub(fp)),
             },

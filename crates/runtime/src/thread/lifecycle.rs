@@ -7,7 +7,7 @@ use std::sync::mpsc;
 
 use parking_lot::{Condvar, Mutex};
 use siphon_layout::frame::Anchor;
-use siphon_os::Mapping;
+use siphon_os::{Mapping, SignalStack};
 
 use super::{CURRENT, Census, NATIVE_STACK_RESERVE, Parker, Thread, ThreadStatus};
 use crate::exceptions::OUT_OF_MEMORY;
@@ -20,6 +20,8 @@ const MIN_STACK_BYTES: usize = 64 << 10;
 
 /// The address of a live thread's record.
 static EETOP: KnownField<i64> = KnownField::new(&THREAD, "eetop");
+/// JDK 17's mark of a thread that was stopped before it started.
+pub(super) static STILLBORN: KnownField<bool> = KnownField::new(&THREAD, "stillborn");
 static NAME: KnownField<Reference> = KnownField::new(&THREAD, "name");
 static RUN: KnownMethod = KnownMethod::new(&THREAD, "run", "()V");
 static EXIT: KnownMethod = KnownMethod::new(&THREAD, "exit", "()V");
@@ -52,7 +54,11 @@ impl Thread {
             scratch: Default::default(),
             handle_top: Cell::default(),
             safe: AtomicBool::new(true),
-            memory_fault: AtomicBool::default(),
+            must_throw: AtomicBool::default(),
+            stopped_with: Cell::default(),
+            suspended: AtomicBool::default(),
+            gap: Cell::default(),
+            signal_stack: SignalStack::new()?,
             java_stack_limit: Cell::default(),
             stack_end: Cell::default(),
             handles: Mapping::anonymous(HANDLE_STACK_BYTES)?,
@@ -86,7 +92,8 @@ impl Thread {
         let number = threads.attachments.fetch_add(1, Ordering::Relaxed) + 1;
         thread.random.store(number.wrapping_mul(0x9e37_79b9) | 1, Ordering::Relaxed);
         thread.permit.try_take();
-        thread.memory_fault.store(false, Ordering::Relaxed);
+        [&thread.must_throw, &thread.suspended].into_iter().for_each(|flag| flag.store(false, Ordering::Relaxed));
+        thread.signal_stack.install();
         thread.statistics.begin();
         threads.attached.lock().push(thread);
         CURRENT.set(Some(thread));
@@ -102,8 +109,9 @@ impl Thread {
         let threads = &vm().threads;
         threads.attached.lock().retain(|thread| !std::ptr::eq(*thread, self));
         CURRENT.set(None);
+        self.signal_stack.remove();
         let header = &self.header;
-        [&header.current_thread, &header.carrier_thread, &header.scoped_value_cache]
+        [&header.current_thread, &header.carrier_thread, &header.scoped_value_cache, &self.stopped_with]
             .into_iter()
             .for_each(|root| root.set(0));
         if self.keeps_vm_alive.take() {
@@ -152,8 +160,10 @@ impl Cx<'_> {
                 let object = cx.load_handle(root).expect("the starter holds the root");
                 cx.adopt_thread_object(object, daemon);
                 _ = started.send(());
-                // `detach` reports what this throws.
-                _ = cx.call(&RUN, &[object.into()]);
+                if vm().jdk.has_virtual_threads() || !cx.get(object).get(&STILLBORN) {
+                    // `detach` reports what this throws.
+                    _ = cx.call(&RUN, &[object.into()]);
+                }
             });
             thread.detach();
         };

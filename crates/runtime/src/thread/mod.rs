@@ -1,8 +1,8 @@
 //! Threads: what each owns (JVMS 2.5.1, 2.5.2, 2.5.6), how they stop together, and how they wait for one another.
 
+mod asynchronous;
 mod inspection;
 mod lifecycle;
-mod memory_fault;
 mod monitor;
 mod monitor_table;
 mod ownership;
@@ -19,18 +19,19 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 pub use lifecycle::Threads;
+pub use ownership::{Held, attribute_locks};
 use parker::Parker;
 pub use safepoint::World;
 use siphon_classfile::Utf8;
 use siphon_heap::Buffer;
 use siphon_layout::thread::{RECURSIVE, ThreadHeader};
 use siphon_method_area::Loader;
-use siphon_os::Mapping;
+use siphon_os::{Mapping, SignalStack};
 pub use statistics::{Census, ThreadStatistics, Waits};
-pub use unmounted::TO_UNBLOCK;
+pub use unmounted::{TO_UNBLOCK, monitor_awaited_unmounted};
 pub use waiting::ThreadStatus;
 
-use crate::stack::Frames;
+use crate::stack::{Frames, Gap};
 use crate::{Cx, Raw, Thrown, arch};
 
 /// The end of each stack that Java frames may not enter. The VM and native methods run there at the deepest call.
@@ -49,8 +50,14 @@ pub struct Thread {
     pub(crate) handle_top: Cell<*mut usize>,
     /// Whether the thread has promised not to touch the heap or its Java frames.
     safe: AtomicBool,
-    /// Whether an access to mapped memory has faulted, and its error has yet to be thrown.
-    memory_fault: AtomicBool,
+    /// Whether an asynchronous exception is due.
+    must_throw: AtomicBool,
+    /// That exception, if `Thread.stop` has sent it.
+    stopped_with: Cell<usize>,
+    suspended: AtomicBool,
+    /// The place of a continuation's frames that are still frozen.
+    pub gap: Cell<Option<Gap>>,
+    signal_stack: SignalStack,
     /// What `header.stack_limit` holds when no poll is requested.
     java_stack_limit: Cell<usize>,
     stack_end: Cell<usize>,
@@ -161,7 +168,11 @@ impl Thread {
         let header = &self.header;
         let cells = [&header.exception, &header.current_thread, &header.carrier_thread, &header.scoped_value_cache];
         let handles = words(&self.handles, self.handle_top.get());
-        cells.into_iter().chain([&self.blocked_on]).chain(handles).for_each(|cell| visit(cell.as_ptr()));
+        cells
+            .into_iter()
+            .chain([&self.blocked_on, &self.stopped_with])
+            .chain(handles)
+            .for_each(|cell| visit(cell.as_ptr()));
 
         let mut unstructured = self.unstructured_locks.take();
         for entry in self.lock_stack().iter().chain(Cell::from_mut(&mut unstructured[..]).as_slice_of_cells()) {

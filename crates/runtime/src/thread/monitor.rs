@@ -219,7 +219,7 @@ impl Cx<'_> {
     }
 
     #[cold]
-    fn acquire_contended(&mut self, object: Handle<'_>, mut is_heir: bool) {
+    pub(super) fn acquire_contended(&mut self, object: Handle<'_>, mut is_heir: bool) {
         let thread = self.thread();
         let spin = |cx: &Cx| {
             (0..SPINS_BEFORE_QUEUEING).any(|round| {
@@ -254,7 +254,7 @@ impl Cx<'_> {
         self.enqueue_parked(Queues::of(self, self.get(object)), self.get(object), Queue::Waiting);
         // The entries stay on the lock stack: the thread runs no Java before it owns the monitor again.
         self.release(self.get(object));
-        while !thread.dequeued.load(Acquire) && !self.is_interrupted() && !has_passed(deadline) {
+        while !thread.dequeued.load(Acquire) && !self.must_wake() && !has_passed(deadline) {
             self.blocked(|| thread.event.park(deadline));
         }
         let is_this = |waiter: &Waiter| matches!(waiter, Waiter::Parked(other) if std::ptr::eq(*other, thread));

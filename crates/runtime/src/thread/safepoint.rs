@@ -11,6 +11,7 @@ use parking_lot::{Condvar, Mutex};
 use siphon_layout::thread::POLL_REQUESTED;
 
 use super::Thread;
+use super::asynchronous::ATTENTION;
 use crate::stack::Frames;
 use crate::{Cx, vm};
 
@@ -90,11 +91,20 @@ impl Cx<'_> {
         result
     }
 
-    /// Lets a pause happen if one has been requested.
+    /// Lets a pause happen if one has been requested, and waits for as long as the thread is suspended.
     #[inline]
     pub fn poll(&mut self) {
-        if self.thread().poll_requested() {
-            self.thread().wait_out_pause();
+        if self.thread().header.stack_limit.load(SeqCst) >= ATTENTION {
+            self.poll_slowly();
+        }
+    }
+
+    #[cold]
+    fn poll_slowly(&mut self) {
+        let thread = self.thread();
+        thread.wait_out_pause();
+        while thread.suspended.load(Relaxed) {
+            self.blocked(|| RESUMED.wait_while(&mut RESUME_LOCK.lock(), |()| thread.suspended.load(Relaxed)));
         }
     }
 
@@ -111,8 +121,10 @@ impl Cx<'_> {
                 if spins < SPINS_BEFORE_SLEEP { std::hint::spin_loop() } else { std::thread::yield_now() }
             }
         }
+        // SAFETY: the others are stopped.
+        threads.iter().for_each(|thread| unsafe { thread.close_gap() });
         let result = body(&World { threads: &threads });
-        others().for_each(|thread| thread.header.stack_limit.store(thread.java_stack_limit(), SeqCst));
+        threads.iter().for_each(|thread| thread.header.stack_limit.store(thread.resting_limit(), SeqCst));
         drop(RESUME_LOCK.lock());
         RESUMED.notify_all();
         result

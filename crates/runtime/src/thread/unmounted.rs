@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::monitor::{contend, try_acquire};
 use super::monitor_table::{Queue, Queues, Waiter};
 use crate::objects::PendingList;
-use crate::{Cx, KnownClass, KnownField, Raw, Reference, Thrown, vm};
+use crate::{Cx, Handle, KnownClass, KnownField, Raw, Reference, Thrown, vm};
 
 static VIRTUAL_THREAD: KnownClass = KnownClass::new("java/lang/VirtualThread");
 static STATE: KnownField<i32> = KnownField::new(&VIRTUAL_THREAD, "state");
@@ -41,6 +41,11 @@ pub(super) fn unblock(thread: Raw<'_>) {
         }
         is_new
     });
+}
+
+/// The object whose monitor an unmounted virtual thread is entering or waiting on.
+pub fn monitor_awaited_unmounted(thread: Raw<'_>) -> Option<Raw<'_>> {
+    thread.reference(&MONITOR)
 }
 
 pub(super) fn mark_dequeued(thread: Raw<'_>) {
@@ -110,6 +115,11 @@ impl Cx<'_> {
     /// Takes back the monitor that a wait released, unless another thread has it.
     pub fn try_reacquire(&self, object: Raw<'_>) -> bool {
         try_acquire(object)
+    }
+
+    /// Takes it back without leaving the carrier.
+    pub fn reacquire_pinned(&mut self, object: Handle<'_>) {
+        self.acquire_contended(object, false);
     }
 
     /// Ends the wait of a virtual thread that owns the monitor again.

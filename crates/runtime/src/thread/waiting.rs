@@ -52,13 +52,14 @@ impl Cx<'_> {
         }
     }
 
-    pub(super) fn is_interrupted(&self) -> bool {
-        self.carrier_thread().is_some_and(|thread| thread.get(&INTERRUPT_FLAG))
+    /// Whether the thread must end any wait: it has been interrupted, or stopped.
+    pub(super) fn must_wake(&self) -> bool {
+        self.thread().must_throw() || self.carrier_thread().is_some_and(|thread| thread.get(&INTERRUPT_FLAG))
     }
 
     /// Clears the interrupt flag, and throws if it was set.
     pub(super) fn throw_if_interrupted(&mut self, message: Option<&str>) -> Result<(), Thrown> {
-        let Some(thread) = self.carrier_thread().filter(|_| self.is_interrupted()) else { return Ok(()) };
+        let Some(thread) = self.carrier_thread().filter(|thread| thread.get(&INTERRUPT_FLAG)) else { return Ok(()) };
         thread.set(&INTERRUPT_FLAG, false);
         fence(Ordering::SeqCst);
         Err(self.throw_caused(&INTERRUPTED, message, None))
@@ -76,18 +77,20 @@ impl Cx<'_> {
         if duration.is_zero() {
             self.blocked(std::thread::yield_now);
         }
-        while !self.is_interrupted() && !has_passed(deadline) {
+        while !self.must_wake() && !has_passed(deadline) {
             self.park_on(&self.thread().event, deadline, ThreadStatus::Sleeping);
         }
+        self.poll();
         self.throw_if_interrupted(Some("sleep interrupted"))
     }
 
     /// `LockSupport.park`, which may return for no reason.
     pub fn park(&mut self, timeout: Option<Duration>) {
         let permit = &self.thread().permit;
-        if !permit.try_take() && !self.is_interrupted() && timeout != Some(Duration::ZERO) {
+        if !permit.try_take() && !self.must_wake() && timeout != Some(Duration::ZERO) {
             let status = if timeout.is_some() { ThreadStatus::ParkedTimed } else { ThreadStatus::Parked };
             self.park_on(permit, deadline_after(timeout), status);
+            self.poll();
         }
     }
 }

@@ -135,6 +135,9 @@ fn call_compiled(r: Registers, code: usize, method: &Method, slots: [u64; REGIST
 
 steps! {
     step EnterFirst(r) {
+        if compiler_for(r.callee()).is_some_and(|compiler| r.leaf(|cx| compiler.recall(cx, r.callee()))) {
+            r.go_with::<EnterCompiled>(r.operand)
+        }
         let entry = prepare(r, r.callee());
         _ = r.callee().interpreter.entry.compare_exchange(address_of::<EnterFirst>(), entry, Release, Relaxed);
         r.jump(entry, r.operand)

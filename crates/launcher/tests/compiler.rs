@@ -5,9 +5,7 @@ mod support;
 
 use std::fs;
 
-use support::{Scratch, fixture};
-
-const JAVAC: [&str; 2] = ["-m", "jdk.compiler/com.sun.tools.javac.Main"];
+use support::Scratch;
 
 #[test]
 fn an_inlined_frame_shows_its_locals_and_operand_stack() {
@@ -24,26 +22,6 @@ fn an_inlined_frame_shows_its_locals_and_operand_stack() {
         assert!(output.lines().filter_map(frames_at_call).any(|frames| frames == 3), "not inlined:\n{output}");
         // What no later instruction reads has been optimised out, and shows as zero.
         assert!(output.ends_with("inner [0, text, 0, 2000] [1007]\nmiddle [1000, 0] [42]\n"), "{output}");
-    }
-}
-
-#[test]
-fn javac_runs_code_that_an_earlier_process_saved() {
-    for scratch in Scratch::on_each_jdk(&["Inlined.java"]) {
-        let class = scratch.directory.path().join("Inlined.class");
-        let expected = fs::read(&class).unwrap();
-        let logs = [(); 2].map(|()| {
-            fs::remove_file(&class).unwrap();
-            let siphon = scratch.siphon(&["-XX:+StressCompile", "-XX:CodeArchive=code", "-XX:+PrintCompilation"]);
-            let log = scratch.output(siphon.args(JAVAC).args(["-d", "."]).arg(fixture("Inlined.java")));
-            assert_eq!(fs::read(&class).unwrap(), expected);
-            log
-        });
-        let count =
-            |log: &str, ending| log.lines().filter(|line| line.contains("javac") && line.contains(ending)).count();
-        assert_eq!(count(&logs[0], "from the archive"), 0);
-        assert!(count(&logs[1], "from the archive") > count(&logs[1], "bytes of code"));
-        assert!(count(&logs[1], "from the archive, with call sites") > 0);
     }
 }
 

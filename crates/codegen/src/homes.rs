@@ -1,52 +1,119 @@
-//! Tracks whether each live value is in a register, in its frame slot or in both, and describes frames from that.
+//! Register allocation within a block: whether each live value is in a register, in its frame slot or in both.
 //!
-//! "In a register" means that a Cranelift value stands for it. A value is stored at the first safepoint that it
-//! outlives and loaded at its first use after that, so a run of calls costs one store and no loads.
+//! A value is stored when it first has to leave its register, and loaded when it is next used. When the registers run
+//! out, the value whose next use is furthest gives way.
+//!
+//! An instruction first asks for its operands, which pins their registers, and then for its result.
 
-use cranelift_codegen::ir::{self, InstBuilder};
-use siphon_optimizer::{Op, StateId, Type, Value};
+use siphon_optimizer::{BlockId, Graph, Op, Reason, StateId, Type, Value};
 use smallvec::SmallVec;
 
-use crate::code::{FrameEntry, Location, ObjectEntry, Resume, Safepoint, Span};
-use crate::lower::{FLAGS, Lowering, machine_type};
+use crate::arch::{self, Address, Operand, Register, Registers};
+use crate::buffer::Label;
+use crate::frames::Slot;
+use crate::liveness::{CALL, DEAD};
+use crate::lower::Lowering;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Home {
-    pub value: Value,
-    pub register: Option<ir::Value>,
-    pub in_slot: bool,
+#[derive(Clone)]
+pub struct Homes {
+    pub registers: [Value; Register::COUNT],
+    /// The values whose slots are up to date, in order.
+    pub saved: SmallVec<[Value; 16]>,
+    /// The way out that the last guard made, good for as long as no value leaves its register.
+    pub exit: Option<(StateId, Reason, Label)>,
 }
 
-/// The homes of the live values, and perhaps of some dead ones, in order of value.
-#[derive(Clone, Default)]
-pub struct Homes(pub Vec<Home>);
-
 impl Homes {
-    fn position(&self, value: Value) -> usize {
-        self.0.binary_search_by_key(&value, |home| home.value).expect("a live value has a home")
+    pub fn new() -> Homes {
+        Homes { registers: [Value::NONE; Register::COUNT], saved: SmallVec::new(), exit: None }
     }
 
-    pub fn get(&self, value: Value) -> Home {
-        self.0[self.position(value)]
+    pub fn register(&self, value: Value) -> Option<Register> {
+        let holders = self.holding(value);
+        (holders != 0).then(|| Register(holders.trailing_zeros() as u8))
     }
 
-    pub fn define(&mut self, value: Value, register: ir::Value) {
-        let at = self.0.partition_point(|home| home.value < value);
-        self.0.insert(at, Home { value, register: Some(register), in_slot: false });
+    fn holding(&self, value: Value) -> Registers {
+        self.registers.iter().enumerate().fold(0, |set, (index, &held)| set | u32::from(held == value) << index)
+    }
+
+    pub fn free(&self) -> Registers {
+        self.holding(Value::NONE)
+    }
+
+    pub fn occupants(&self) -> impl Iterator<Item = (Register, Value)> + use<> {
+        (0..).map(Register).zip(self.registers).filter(|(_, value)| value.is_some())
+    }
+
+    pub fn is_saved(&self, value: Value) -> bool {
+        self.saved.binary_search(&value).is_ok()
+    }
+
+    pub fn forget(&mut self, value: Value) {
+        if let Some(register) = self.register(value) {
+            self.registers[register.index()] = Value::NONE;
+        }
+        if let Ok(at) = self.saved.binary_search(&value) {
+            self.saved.remove(at);
+        }
+    }
+}
+
+/// The register that would spare each value a move.
+pub struct Hints {
+    registers: Vec<Option<Register>>,
+    /// The phi that each value flows into.
+    phis: Vec<Value>,
+}
+
+impl Hints {
+    pub fn new(graph: &Graph, order: &[BlockId]) -> Hints {
+        let mut hints = Hints { registers: vec![None; graph.insts.len()], phis: vec![Value::NONE; graph.insts.len()] };
+        for &value in order.iter().flat_map(|&block| &graph[block].insts) {
+            let args = graph.args(value);
+            match graph[value].op {
+                Op::Phi => {
+                    for input in args.iter().filter(|&&input| !graph[input].op.is_constant()) {
+                        let frequency = |phi: Value| graph[graph[phi].block].frequency;
+                        let known = &mut hints.phis[input.index()];
+                        if !known.is_some() || frequency(*known) < frequency(value) {
+                            *known = value;
+                        }
+                    }
+                }
+                Op::Call | Op::Service(_) | Op::Leaf(_) => {
+                    for (arg, register) in args.iter().zip(arch::ARGUMENTS).filter(|(arg, _)| arg.is_some()) {
+                        hints.registers[arg.index()].get_or_insert(register);
+                    }
+                }
+                _ => {}
+            }
+        }
+        hints
+    }
+
+    pub fn of(&self, value: Value) -> Option<Register> {
+        let flow = std::iter::successors(Some(value), |at| Some(self.phis[at.index()]).filter(|phi| phi.is_some()));
+        flow.take(4).find_map(|value| self.registers[value.index()])
+    }
+
+    pub fn note(&mut self, value: Value, register: Register) {
+        self.registers[value.index()] = Some(register);
+        if let Some(shared) = self.registers.get_mut(self.phis[value.index()].index()) {
+            shared.get_or_insert(register);
+        }
     }
 }
 
 /// Gives each value one slot for its whole life, sharing slots between values whose lives do not overlap.
 pub struct Slots {
-    of_value: Vec<u16>,
+    of_value: Vec<Option<u16>>,
     busy_until: Vec<u32>,
 }
 
 impl Slots {
-    const NONE: u16 = u16::MAX;
-
     pub fn new(values: usize) -> Slots {
-        Slots { of_value: vec![Self::NONE; values], busy_until: Vec::new() }
+        Slots { of_value: vec![None; values], busy_until: Vec::new() }
     }
 
     pub fn count(&self) -> usize {
@@ -54,162 +121,175 @@ impl Slots {
     }
 }
 
-fn intern<T: PartialEq>(table: &mut Vec<T>, item: T) -> u16 {
-    let index = table.iter().position(|known| *known == item).unwrap_or_else(|| {
-        table.push(item);
-        table.len() - 1
-    });
-    index as u16
-}
-
 impl Lowering<'_> {
-    fn slot(&mut self, value: Value) -> u16 {
+    pub fn slot(&mut self, value: Value) -> Slot {
         let Slots { of_value, busy_until } = &mut self.slots;
-        if of_value[value.index()] == Slots::NONE {
+        Slot::Frame(*of_value[value.index()].get_or_insert_with(|| {
             let (first, last) = self.liveness.extent(value);
             let slot = busy_until.iter().position(|&busy| busy < first).unwrap_or_else(|| {
                 busy_until.push(0);
                 busy_until.len() - 1
             });
             busy_until[slot] = last;
-            of_value[value.index()] = slot as u16;
-        }
-        of_value[value.index()]
+            slot as u16
+        }))
     }
 
-    /// Made afresh for each access, so that no frame holds an address in the stack: a continuation moves frames.
-    fn slot_address(&mut self, value: Value) -> ir::Value {
-        let (area, offset) = (self.slot_area, 8 * i32::from(self.slot(value)));
-        self.ins().stack_addr(ir::types::I64, area, offset)
+    pub fn slot_address(&mut self, value: Value) -> Address {
+        arch::address_of(self.slot(value))
     }
 
-    /// Puts `value` in a register.
-    pub fn get(&mut self, value: Value) -> ir::Value {
-        let inst = self.graph[value];
-        if inst.op.is_constant() {
-            return self.constant(inst.op, inst.ty);
+    /// Where a value is now, unless it is a constant in no register.
+    pub fn home(&mut self, value: Value) -> Option<Operand> {
+        match self.homes.register(value) {
+            Some(register) => Some(register.into()),
+            None if self.graph[value].op.is_constant() => None,
+            None => {
+                assert!(self.homes.is_saved(value), "a live value has a home");
+                Some(self.slot_address(value).into())
+            }
         }
-        let at = self.homes.position(value);
-        self.homes.0[at].register.unwrap_or_else(|| {
-            let address = self.slot_address(value);
-            let register = self.ins().load(machine_type(inst.ty), FLAGS, address, 0);
-            self.homes.0[at].register = Some(register);
-            register
-        })
     }
 
     /// Puts `value` in its slot.
     pub fn save(&mut self, value: Value) {
-        if !self.graph[value].op.is_constant() {
-            self.save_at(self.homes.position(value));
+        if let (Err(at), false) = (self.homes.saved.binary_search(&value), self.graph[value].op.is_constant()) {
+            let (register, slot) = (self.homes.register(value), self.slot_address(value));
+            self.code.transfer(self.graph[value].ty, slot, register.expect("a live value has a home"));
+            self.homes.saved.insert(at, value);
         }
     }
 
-    fn save_at(&mut self, at: usize) {
-        if let Home { value, register: Some(register), in_slot: false } = self.homes.0[at] {
-            let address = self.slot_address(value);
-            self.ins().store(FLAGS, register, address, 0);
-            self.homes.0[at].in_slot = true;
+    /// Empties a register, by moving its value to a free one among `refuges` or else to its slot.
+    pub fn vacate(&mut self, register: Register, refuges: Registers) {
+        let value = self.homes.registers[register.index()];
+        if value.is_some() {
+            let ty = self.graph[value].ty;
+            match self.free_register(self.homes.free() & refuges & arch::registers_for(ty)) {
+                Some(refuge) if self.is_used_soon(self.liveness.next_use(value)) || !self.homes.is_saved(value) => {
+                    self.code.transfer(ty, refuge, register);
+                    self.homes.registers[refuge.index()] = value;
+                }
+                _ => self.save(value),
+            }
+            (self.homes.registers[register.index()], self.homes.exit) = (Value::NONE, None);
         }
     }
 
-    /// Forgets the values that nothing after the current instruction uses, other than those in `state`.
-    pub fn forget_dead(&mut self, state: StateId) {
-        let (block, index) = self.position;
-        let mut kept = SmallVec::<[Value; 32]>::new();
-        self.graph.visit_state(state, |value| kept.push(value));
-        self.homes.0.retain(|&Home { value, .. }| {
-            let (user, last) = self.last_use[value.index()];
-            (user == block && last as usize > index) || self.liveness.is_live_out(block, value) || kept.contains(&value)
+    /// Whether a use comes before the next call.
+    fn is_used_soon(&self, next_use: u32) -> bool {
+        next_use < self.distance + CALL
+    }
+
+    /// The best of `free`. It leaves those that the loop's next iteration will want until last.
+    pub fn free_register(&self, free: Registers) -> Option<Register> {
+        arch::preferred(free & !self.reserved).or_else(|| arch::preferred(free))
+    }
+
+    fn allocate(&mut self, ty: Type, wanted: [Option<Register>; 2], avoid: Registers) -> Register {
+        let allowed = arch::registers_for(ty) & !avoid;
+        let free = allowed & self.homes.free();
+        let found = wanted.into_iter().flatten().find(|register| free & register.bit() != 0);
+        let register = found.or_else(|| self.free_register(free)).unwrap_or_else(|| {
+            let benefit = |&(_, value): &(Register, Value)| {
+                let is_cheap = self.graph[value].op.is_constant() || self.homes.is_saved(value);
+                u64::from(self.liveness.next_use(value).saturating_sub(self.distance) + 1) << (2 * u8::from(is_cheap))
+            };
+            let candidates = self.homes.occupants().filter(|(register, _)| allowed & register.bit() != 0);
+            let (victim, _) = candidates.max_by_key(benefit).expect("no instruction needs every register");
+            self.vacate(victim, 0);
+            victim
         });
+        self.pinned |= register.bit();
+        register
     }
 
-    /// Saves what the collector and deoptimisation need, and describes the frame for the next call instruction.
-    /// Unless `everything` is set, primitives outside `state` stay in their registers.
-    pub fn prepare_safepoint(&mut self, state: StateId, resume: Resume, everything: bool) -> ir::SourceLoc {
-        let graph = self.graph;
-        graph.visit_state(state, |value| self.save(value));
-        let mut references = SmallVec::<[u16; 32]>::new();
-        for at in 0..self.homes.0.len() {
-            let value = self.homes.0[at].value;
-            if graph[value].ty == Type::Ref {
-                self.save_at(at);
-                references.push(self.slot(value));
-            } else if everything {
-                self.save_at(at);
+    /// A register for the current instruction to use as it likes.
+    pub fn temporary(&mut self, ty: Type) -> Register {
+        self.allocate(ty, [None; 2], self.pinned)
+    }
+
+    /// Puts an operand in a register.
+    pub fn register(&mut self, value: Value) -> Register {
+        let ty = self.graph[value].ty;
+        if self.graph[value].op == Op::Thread {
+            return arch::THREAD;
+        }
+        if self.is_folded(value) {
+            return self.unfold(value);
+        }
+        if let Some(register) = self.homes.register(value) {
+            self.pinned |= register.bit();
+            return register;
+        }
+        let register = self.allocate(ty, [self.hints.of(value), None], self.pinned);
+        self.fetch(register.into(), value);
+        self.homes.registers[register.index()] = value;
+        register
+    }
+
+    /// Copies a value from its home, wherever that is.
+    pub fn fetch(&mut self, to: Operand, value: Value) {
+        match self.home(value) {
+            Some(home) => self.code.transfer(self.graph[value].ty, to, home),
+            None => self.load_constant(to, value),
+        }
+    }
+
+    /// Puts an operand in a register, or leaves it in memory if it would not be wanted there again.
+    pub fn register_or_memory(&mut self, value: Value) -> Operand {
+        if let Some(address) = self.in_memory(value) {
+            return address.into();
+        }
+        if self.homes.is_saved(value) && self.homes.register(value).is_none() {
+            let has_room = self.homes.free() & !self.pinned & arch::registers_for(self.graph[value].ty) != 0;
+            if !(has_room && self.is_used_soon(self.use_after_this(value))) {
+                return self.slot_address(value).into();
             }
         }
-        self.describe(state, resume, &references)
+        self.register(value).into()
     }
 
-    /// Like [`Self::prepare_safepoint`], for a call that never returns.
-    pub fn prepare_exit(&mut self, state: StateId, resume: Resume) -> ir::SourceLoc {
-        let graph = self.graph;
-        let mut references = SmallVec::<[u16; 32]>::new();
-        graph.visit_state(state, |value| {
-            self.save(value);
-            if graph[value].ty == Type::Ref && !graph[value].op.is_constant() {
-                references.push(self.slot(value));
+    /// The next use of an operand after the current instruction.
+    fn use_after_this(&self, value: Value) -> u32 {
+        let mut uses = self.liveness.uses.iter().rev().take_while(|next| next.time <= self.time);
+        uses.find(|next| next.value == value).map_or(self.liveness.next_use(value), |next| next.next)
+    }
+
+    /// The register of an operand that nothing needs after the current instruction.
+    pub fn dying_register(&self, value: Value) -> Option<Register> {
+        self.homes.register(value).filter(|_| self.use_after_this(value) == DEAD)
+    }
+
+    /// Lets go of the values that nothing needs after `time`.
+    pub fn pass(&mut self, time: u32) {
+        while let Some(passed) = self.liveness.pass(time) {
+            if passed.next == DEAD {
+                self.homes.forget(passed.value);
             }
-        });
-        references.sort_unstable();
-        references.dedup();
-        self.describe(state, resume, &references)
+        }
     }
 
-    fn describe(&mut self, state: StateId, resume: Resume, references: &[u16]) -> ir::SourceLoc {
-        let graph = self.graph;
-        let mut virtuals = SmallVec::<[Value; 4]>::new();
-        let mut described = SmallVec::<[&[Value]; 4]>::new();
-        let mut rest = &graph[graph[state].objects];
-        while let [object, tail @ ..] = rest {
-            let fields;
-            (fields, rest) = tail.split_at(graph.virtuals[object].fields.len());
-            virtuals.push(*object);
-            described.push(fields);
-        }
-        let start = self.tables.objects.len() as u32;
-        for (object, values) in virtuals.iter().zip(described) {
-            let shape = &graph.virtuals[object];
-            let locate = |(&(offset, storage), &value)| (offset, storage, self.locate(value, &virtuals));
-            let fields = shape.fields.iter().zip(values).map(locate).collect();
-            self.tables.objects.push(ObjectEntry { class: shape.class, length: shape.length, fields });
-        }
-        let objects = Span { start, len: virtuals.len() as u32 };
-        let frame = self.describe_frame(state, &virtuals);
-        let references = Span::append(&mut self.tables.references, references.iter().copied());
-        self.tables.safepoints.push(Safepoint { offset: 0, landing_pad: 0, resume, frame, references, objects });
-        ir::SourceLoc::new(self.tables.safepoints.len() as u32)
+    /// A register for the result, which may be an operand's unless it is in `avoid`.
+    pub fn define_in(&mut self, value: Value, wanted: [Option<Register>; 2], avoid: Registers) -> Register {
+        self.pass(self.time);
+        let register = self.allocate(self.graph[value].ty, wanted, avoid);
+        self.assign(value, register);
+        register
     }
 
-    /// A value keeps its slot for life, so safepoints can share the entries of frames without virtual objects.
-    fn describe_frame(&mut self, id: StateId, virtuals: &[Value]) -> u32 {
-        if let Some(known) = self.frame_entries[id.index()].filter(|_| virtuals.is_empty()) {
-            return known;
-        }
-        let (graph, state) = (self.graph, self.graph[id]);
-        let caller = state.caller.is_some().then(|| self.describe_frame(state.caller, virtuals));
-        let locations: SmallVec<[_; 32]> = graph[state.slots].iter().map(|&slot| self.locate(slot, virtuals)).collect();
-        let slots = Span::append(&mut self.tables.locations, locations);
-        let entry = FrameEntry { caller, method: state.method, bci: state.bci as u16, locals: state.locals, slots };
-        self.tables.frames.push(entry);
-        let index = self.tables.frames.len() as u32 - 1;
-        if virtuals.is_empty() {
-            self.frame_entries[id.index()] = Some(index);
-        }
-        index
+    /// A register for a result that is written only after the operands have been read.
+    pub fn define(&mut self, value: Value) -> Register {
+        self.define_in(value, [self.hints.of(value), None], 0)
     }
 
-    fn locate(&mut self, value: Value, virtuals: &[Value]) -> Location {
-        let Some(inst) = self.graph.insts.get(value.index()) else { return Location::Dead };
-        match inst.op {
-            Op::Const(bits) => Location::Bits(inst.ty, intern(&mut self.tables.constants, bits)),
-            Op::Object(object) => Location::Root(intern(&mut self.tables.roots, object)),
-            Op::Nop => {
-                let index = virtuals.iter().position(|&object| object == value);
-                Location::Virtual(index.expect("a state describes the removed objects that it mentions") as u16)
-            }
-            _ => Location::Slot(inst.ty, self.slot(value)),
-        }
+    /// A register for a result that is written while the operands are still needed. It is not yet the value's home.
+    pub fn reserve(&mut self, value: Value) -> Register {
+        self.allocate(self.graph[value].ty, [self.hints.of(value), None], self.pinned)
+    }
+
+    pub fn assign(&mut self, value: Value, register: Register) {
+        self.homes.registers[register.index()] = value;
+        self.hints.note(value, register);
     }
 }

@@ -1,47 +1,46 @@
-//! Machine code from the optimiser's graph, by way of Cranelift.
+//! Machine code and frame tables from the optimiser's graph, in one pass over its blocks.
 //!
-//! Cranelift can neither say where a value is at a call nor follow a moving object. So this crate keeps every value
-//! that outlives a safepoint in a frame slot of its own choosing, and hands Cranelift only the short stretches in
-//! between.
+//! ```text
+//! folding     which instructions become operands of others
+//! liveness    how far away each value's next use is
+//! lower       each instruction in turn: `homes` gives it registers, `arch` encodes it, `frames` describes safepoints
+//! merges      where paths meet, the likeliest decides the homes and the others conform
+//! buffer      the order of the fragments, the sizes of jumps, and the alignment of loops
+//! ```
 //!
 //! # Invariants
 //!
-//! - **No register holds a reference across a safepoint.** References are read back from their slots afterwards.
+//! - **No register survives a call of a method.** Stubs save and restore them all, where the tables can name them.
+//! - **A register that holds an `int` has zeros above it**, so it serves as an index.
 //! - **Code holds no address of this process.** All of them are [`Relocation`]s.
 //!
-//! This is the only crate that knows Cranelift. It knows nothing of a running VM.
+//! This crate knows nothing of a running VM.
 
 #![forbid(unsafe_code)]
 
 mod arch;
-mod arithmetic;
-mod calls;
+mod buffer;
 mod code;
-mod control;
+mod folding;
+mod frames;
 mod homes;
 mod liveness;
 mod lower;
-mod memory;
-mod objects;
+mod merges;
 
-use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{Context, control::ControlPlane};
 use siphon_optimizer::Graph;
 
+use arch::Level;
 pub use arch::{CALL_BYTES, call_instruction};
-pub use code::{
-    Code, FrameEntry, Location, ObjectEntry, Relocation, RelocationKind, Resume, Safepoint, Span, Stub, Tables, Target,
-};
+pub use code::*;
+pub use frames::Slot;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("this processor is not supported: {0}")]
-    Processor(String),
+    #[error("this processor lacks an instruction")]
+    Processor,
     #[error("the frame is too large")]
     FrameTooLarge,
-    #[error("code generation failed: {0}")]
-    Backend(String),
 }
 
 /// The largest frame. The stack check precedes a frame, so the stack's reserve must have room for one.
@@ -57,43 +56,22 @@ pub enum Entry {
     Loop,
 }
 
-/// A code generator for this processor, with buffers that it reuses.
+/// A code generator for this processor.
 pub struct Backend {
-    isa: OwnedTargetIsa,
-    context: Context,
+    level: Level,
 }
 
 impl Backend {
-    /// With `verify`, Cranelift checks what it is given.
-    pub fn new(verify: bool) -> Result<Backend, Error> {
-        let unsupported = |error: &dyn std::fmt::Display| Error::Processor(error.to_string());
-        let mut flags = settings::builder();
-        // The optimiser has already done what Cranelift's middle end would.
-        for (name, value) in [
-            ("opt_level", "none"),
-            ("enable_pinned_reg", "true"),
-            ("preserve_frame_pointers", "true"),
-            ("unwind_info", "false"),
-            ("enable_verifier", if verify { "true" } else { "false" }),
-        ] {
-            flags.set(name, value).map_err(|error| unsupported(&error))?;
-        }
-        let builder = cranelift_native::builder().map_err(|error| unsupported(&error))?;
-        let isa = builder.finish(settings::Flags::new(flags)).map_err(|error| unsupported(&error))?;
-        Ok(Backend { isa, context: Context::new() })
+    pub fn new(_: bool) -> Result<Backend, Error> {
+        Ok(Backend { level: Level::of_host() })
     }
 
     /// Everything about the processor that the code depends on.
     pub fn features(&self) -> String {
-        self.isa.isa_flags().iter().map(|flag| format!("{flag} ")).collect()
+        format!("{:?}", self.level)
     }
 
     pub fn compile(&mut self, graph: &Graph, entry: Entry) -> Result<Code, Error> {
-        self.context.clear();
-        let lowered = lower::lower(graph, &mut self.context.func);
-        match self.context.compile(&*self.isa, &mut ControlPlane::default()) {
-            Ok(compiled) => lowered.finish(compiled, entry),
-            Err(error) => Err(Error::Backend(format!("{:?}", error.inner))),
-        }
+        lower::lower(graph, entry, self.level)
     }
 }

@@ -1,208 +1,142 @@
-//! Walks the graph in order and writes Cranelift's instructions.
+//! Walks the graph in order and writes each instruction.
 
-use cranelift_codegen::binemit::Reloc;
-use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::entity::EntityRef;
-use cranelift_codegen::ir::{self, InstBuilder, types};
-use cranelift_codegen::{CompiledCode, FinalizedMachExceptionHandler, FinalizedRelocTarget};
 use rustc_hash::FxHashMap;
-use siphon_layout::object::REFERENCE_SHIFT;
-use siphon_optimizer::{BlockId, Graph, Op, Reason, StateId, Symbol, Type, Value};
+use siphon_optimizer::{BlockId, Exit, Graph, Op, Value};
 
-use crate::code::{Code, Relocation, RelocationKind, Stub, Tables, Target};
-use crate::control::Edge;
-use crate::homes::{Homes, Slots};
-use crate::liveness::{Liveness, visit_uses};
-use crate::{Entry, Error, MAX_FRAME_BYTES, arch};
-
-/// No access faults: the graph has checked them all.
-pub const FLAGS: ir::MemFlagsData = ir::MemFlagsData::new().with_notrap();
-
-pub fn machine_type(ty: Type) -> ir::Type {
-    match ty {
-        Type::Int => types::I32,
-        Type::Long | Type::Ref => types::I64,
-        Type::Float => types::F32,
-        Type::Double => types::F64,
-        Type::Void => types::INVALID,
-    }
-}
+use crate::arch::{Assembler, Level, Registers};
+use crate::buffer::{Ending, Label};
+use crate::code::{Code, Safepoint, Tables};
+use crate::homes::{Hints, Homes, Slots};
+use crate::liveness::{CALL, DEAD, Liveness};
+use crate::merges::Edge;
+use crate::{Entry, Error, MAX_FRAME_BYTES, folding};
 
 pub struct Lowering<'a> {
     pub graph: &'a Graph,
-    pub cursor: FuncCursor<'a>,
-    pub liveness: Liveness,
+    pub code: Assembler,
+    pub liveness: Liveness<'a>,
     pub rank: Vec<u32>,
-    /// The block and the index of the instruction being lowered.
-    pub position: (BlockId, usize),
-    pub is_cold: bool,
-    /// For each value, the last block so far that uses it, and the index of its last user there.
-    pub last_use: Vec<(BlockId, u32)>,
+    pub block: BlockId,
+    /// The current instruction's [time](crate::liveness::Use::time), and its distance from the start of the block.
+    pub time: u32,
+    pub distance: u32,
     pub homes: Homes,
+    /// The registers that the current instruction uses.
+    pub pinned: Registers,
+    /// The registers that hold something at the header of the last loop.
+    pub reserved: Registers,
+    pub hints: Hints,
     pub slots: Slots,
-    pub slot_area: ir::StackSlot,
-    /// The way out that the last guard made, good until the next safepoint.
-    pub exit: Option<(StateId, Reason, ir::Block)>,
     /// The edges into each block that has yet to be lowered.
     pub edges: Vec<Vec<Edge>>,
-    /// For each loop header: its block, the homes it expects, and the values that are its parameters.
-    pub headers: FxHashMap<BlockId, (ir::Block, Homes, Vec<Value>)>,
+    /// The start of each loop, and the homes it expects.
+    pub headers: FxHashMap<BlockId, (Label, Homes)>,
+    /// Where the call that ends the current block goes if it throws.
+    pub landing_pad: Option<Label>,
+    /// The calls of the deoptimiser, which are written last.
+    pub exits: Vec<(Label, Safepoint)>,
     pub tables: Tables,
+    /// The latest entry in the tables for each state.
     pub frame_entries: Vec<Option<u32>>,
-    pub targets: Vec<Target>,
-    pub globals: FxHashMap<Symbol, ir::GlobalValue>,
-    pub stubs: FxHashMap<(Stub, ir::SigRef), ir::FuncRef>,
-    pub signatures: FxHashMap<crate::calls::Shape, ir::SigRef>,
 }
 
-/// What is left to do once Cranelift has laid out the code.
-pub struct Lowered {
-    tables: Tables,
-    targets: Vec<Target>,
-    slot_area: ir::StackSlot,
-}
-
-pub fn lower(graph: &Graph, func: &mut ir::Function) -> Lowered {
+pub fn lower(graph: &Graph, entry: Entry, level: Level) -> Result<Code, Error> {
     let order = graph.order();
-    let slot_area = func.create_sized_stack_slot(ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 0, 3));
-    let entry = func.dfg.make_block();
-    func.layout.append_block(entry);
-    let cursor = FuncCursor::new(func).at_bottom(entry);
     let mut lowering = Lowering {
         graph,
-        slot_area,
-        cursor,
-        liveness: Liveness::new(graph, &order),
+        code: Assembler::new(level),
+        liveness: Liveness::new(graph, &order, folding::fold(graph, &order)),
         rank: graph.ranks(&order),
-        position: (Graph::ENTRY, 0),
-        is_cold: false,
-        last_use: vec![(BlockId::NONE, 0); graph.insts.len()],
-        homes: Homes::default(),
+        block: Graph::ENTRY,
+        time: 0,
+        distance: 0,
+        homes: Homes::new(),
+        pinned: 0,
+        reserved: 0,
+        hints: Hints::new(graph, &order),
         slots: Slots::new(graph.insts.len()),
-        exit: None,
         edges: std::iter::repeat_with(Vec::new).take(graph.blocks.len()).collect(),
         headers: FxHashMap::default(),
+        landing_pad: None,
+        exits: Vec::new(),
         tables: Tables::default(),
         frame_entries: vec![None; graph.states.len()],
-        targets: Vec::new(),
-        globals: FxHashMap::default(),
-        stubs: FxHashMap::default(),
-        signatures: FxHashMap::default(),
     };
-    lowering.receive_parameters(entry);
-    for block in order {
-        lowering.block(block);
+    let [prologue, body] = [(); 2].map(|()| lowering.code.label(1.0));
+    lowering.code.begin(body);
+    order.into_iter().for_each(|block| lowering.lower_block(block));
+
+    let Lowering { mut code, slots, exits, tables, .. } = lowering;
+    let frame_bytes = (8 * slots.count() as u32).next_multiple_of(16);
+    if frame_bytes > MAX_FRAME_BYTES {
+        return Err(Error::FrameTooLarge);
     }
-    lowering.cursor.func.sized_stack_slots[slot_area].size = 8 * lowering.slots.count() as u32;
-    Lowered { tables: lowering.tables, targets: lowering.targets, slot_area }
+    code.begin(prologue);
+    code.prologue(entry, frame_bytes);
+    code.end(Ending::Jump(body));
+    for (label, safepoint) in exits {
+        code.begin(label);
+        code.deoptimize(safepoint);
+        code.end(Ending::Stop);
+    }
+    let mut finished = Code { tables, ..Code::default() };
+    code.into_buffer()?.finish(prologue, &mut finished);
+    Ok(finished)
 }
 
-impl<'a> Lowering<'a> {
-    pub fn ins(&mut self) -> ir::InsertBuilder<'_, &mut FuncCursor<'a>> {
-        self.cursor.ins()
+impl Lowering<'_> {
+    pub fn is_folded(&self, value: Value) -> bool {
+        self.liveness.folded.contains(value.index())
     }
 
-    /// A block that is cold if `cold` is set or the current block of the graph is.
-    pub fn new_block(&mut self, cold: bool) -> ir::Block {
-        let func = &mut *self.cursor.func;
-        let block = func.dfg.make_block();
-        func.layout.append_block(block);
-        if cold || self.is_cold {
-            func.layout.set_cold(block);
+    fn lower_block(&mut self, id: BlockId) {
+        let block = &self.graph[id];
+        self.liveness.scan(id);
+        (self.block, self.distance) = (id, 0);
+        if id == Graph::ENTRY {
+            self.receive_parameters()
+        } else {
+            self.enter(id)
         }
-        block
-    }
-
-    pub fn current_block(&self) -> ir::Block {
-        self.cursor.current_block().expect("the cursor is in a block")
-    }
-
-    pub fn type_of(&self, value: ir::Value) -> ir::Type {
-        self.cursor.func.dfg.value_type(value)
-    }
-
-    pub fn name(&mut self, target: Target) -> ir::ExternalName {
-        self.targets.push(target);
-        let name = ir::UserExternalName::new(0, self.targets.len() as u32 - 1);
-        ir::ExternalName::User(self.cursor.func.declare_imported_user_function(name))
-    }
-
-    fn address_of(&mut self, symbol: Symbol) -> ir::Value {
-        let global = self.globals.get(&symbol).copied().unwrap_or_else(|| {
-            let name = self.name(Target::Symbol(symbol));
-            let data = ir::GlobalValueData::Symbol { name, offset: 0.into(), colocated: true, tls: false };
-            let global = self.cursor.func.create_global_value(data);
-            self.globals.insert(symbol, global);
-            global
-        });
-        self.ins().symbol_value(types::I64, global)
-    }
-
-    pub fn thread(&mut self) -> ir::Value {
-        self.ins().get_pinned_reg(types::I64)
-    }
-
-    pub fn integer(&mut self, ty: ir::Type, value: i64) -> ir::Value {
-        let bits = if ty == types::I64 { value } else { value & ((1 << ty.bits()) - 1) };
-        self.ins().iconst(ty, bits)
-    }
-
-    pub fn constant(&mut self, op: Op, ty: Type) -> ir::Value {
-        match (op, ty) {
-            (Op::Const(bits), Type::Float) => self.ins().f32const(ir::immediates::Ieee32::with_bits(bits as u32)),
-            (Op::Const(bits), Type::Double) => self.ins().f64const(ir::immediates::Ieee64::with_bits(bits as u64)),
-            (Op::Const(bits), _) => self.integer(machine_type(ty), bits),
-            (Op::Symbol(symbol), _) => self.address_of(symbol),
-            (Op::Object(object), _) => {
-                let slot = self.address_of(Symbol::Root(object));
-                let compressed = self.ins().uload32(FLAGS, slot, 0);
-                self.ins().ishl_imm_u(compressed, i64::from(REFERENCE_SHIFT))
+        for (index, &value) in block.insts.iter().enumerate() {
+            (self.time, self.pinned) = (2 * index as u32, 0);
+            if block.exit == Exit::Invoke && index + 1 == block.insts.len() {
+                self.landing_pad = Some(self.code.label(self.graph[block.succs[1]].frequency));
             }
-            _ => self.thread(),
+            if !self.is_folded(value) {
+                self.instruction(value);
+            }
+            self.pass(self.time + 1);
+            if self.liveness.next_use(value) == DEAD {
+                self.homes.forget(value);
+            }
+            self.distance += if self.graph[value].op.is_call() { CALL } else { 1 };
         }
+        (self.time, self.pinned) = (2 * block.insts.len() as u32, 0);
+        self.leave(id);
     }
 
-    fn block(&mut self, block: BlockId) {
-        let graph = self.graph;
-        visit_uses(graph, block, |value, index| {
-            let last = &mut self.last_use[value.index()];
-            if last.0 != block {
-                *last = (block, index as u32);
-            }
-        });
-        if block != Graph::ENTRY {
-            self.enter(block);
-        }
-        for (index, &value) in graph[block].insts.iter().enumerate() {
-            self.position = (block, index);
-            if let Some(result) = self.instruction(value) {
-                self.homes.define(value, result);
-            }
-        }
-        self.position = (block, graph[block].insts.len());
-        self.leave(block);
-    }
-
-    fn instruction(&mut self, value: Value) -> Option<ir::Value> {
+    fn instruction(&mut self, value: Value) {
         let (inst, args) = (self.graph[value], self.graph.args(value));
         match inst.op {
-            Op::Unary(op) => return Some(self.unary(op, inst.ty, args[0])),
-            Op::Binary(op) => return Some(self.binary(op, args[0], args[1])),
-            Op::FusedMultiplyAdd => {
-                let [a, b, c] = [0, 1, 2].map(|index| self.get(args[index]));
-                return Some(self.ins().fma(a, b, c));
-            }
-            Op::Select(test) => return Some(self.select(test, args)),
-            Op::Load(access) => return Some(self.load(access, args[0], args[1])),
-            Op::Atomic(op, access) => return Some(self.atomic(op, access, args)),
-            Op::New { bytes } => return Some(self.new_instance(bytes, args[0], inst.state)),
-            Op::NewArray(storage) => return Some(self.new_array(storage, args[0], args[1], inst.state)),
-            Op::Catch => return Some(self.take_exception()),
-            Op::Leaf(leaf) => return self.call_leaf(leaf, inst.ty, args),
-            Op::Call | Op::Service(_) => return self.call(value),
+            Op::Unary(op) => self.unary(value, op, args[0]),
+            Op::Binary(op) if self.graph[args[0]].ty.is_float() => self.float_binary(value, op, args[0], args[1]),
+            Op::Binary(op) => self.binary(value, op, args[0], args[1]),
+            Op::FusedMultiplyAdd => self.fused_multiply_add(value, args),
+            Op::Select(test) => self.select(value, test, args),
+            Op::Load(access) => self.load(value, access),
             Op::Store { access, barrier } => self.store(access, barrier, args),
+            Op::Atomic(op, access) => self.atomic(value, op, access, args),
             Op::Fence { full } => self.fence(full),
-            Op::Guard(test, reason) => self.guard(test, args, inst.state, reason),
+            Op::New { bytes } => self.new_instance(value, bytes),
+            Op::NewArray(storage) => self.new_array(value, storage),
+            Op::Catch => self.take_exception(value),
+            Op::Leaf(leaf) => self.call_leaf(value, leaf),
+            Op::Call | Op::Service(_) => self.call(value),
+            Op::Guard(test, reason) => {
+                let (passes, exit) = (self.test(test, args[0], args[1]), self.exit(inst.state, reason));
+                self.code.jump_if(!passes, exit);
+            }
             Op::Poll => self.poll(inst.state),
             Op::Barrier { link, barrier, .. } => self.barrier(link, barrier, inst.state),
             Op::Lock => self.lock(args[0], inst.state),
@@ -210,59 +144,29 @@ impl<'a> Lowering<'a> {
             Op::Nop | Op::KeepAlive | Op::Phi | Op::Param(_) => {}
             Op::Const(_) | Op::Symbol(_) | Op::Object(_) | Op::Thread => unreachable!("constants are in no block"),
         }
-        None
     }
-}
 
-impl Lowered {
-    pub fn finish(self, compiled: &CompiledCode, entry: Entry) -> Result<Code, Error> {
-        let Lowered { mut tables, targets, slot_area } = self;
-        let buffer = &compiled.buffer;
-        let layout = buffer.frame_layout().expect("compiled code has a frame layout");
-        if layout.frame_to_fp_offset > MAX_FRAME_BYTES {
-            return Err(Error::FrameTooLarge);
-        }
-        tables.frame_bytes = layout.frame_to_fp_offset;
-        tables.first_slot = layout.stackslots[slot_area].offset as i32 - layout.frame_to_fp_offset as i32;
-
-        let mut code = Code::default();
-        if let Entry::Call { counter } = entry {
-            arch::emit_entry(&mut code, counter);
-        }
-        let start = code.bytes.len() as u32;
-        code.bytes.extend_from_slice(buffer.data());
-        code.bytes.extend([arch::BREAKPOINT; arch::CALL_BYTES]);
-        for reloc in buffer.relocs() {
-            let (kind, name) = match (reloc.kind, &reloc.target) {
-                (Reloc::X86CallPCRel4, FinalizedRelocTarget::ExternalName(ir::ExternalName::User(name))) => {
-                    (RelocationKind::Relative, name)
-                }
-                (Reloc::Abs8, FinalizedRelocTarget::ExternalName(ir::ExternalName::User(name))) => {
-                    (RelocationKind::Absolute, name)
-                }
-                _ => return Err(Error::Processor(format!("it needs {:?}", reloc.target))),
-            };
-            let (offset, target, addend) = (start + reloc.offset, targets[name.index()], reloc.addend as i32);
-            code.relocations.push(Relocation { offset, kind, target, addend });
-        }
-
-        // Each safepoint's call carries the safepoint's number, from one, as its source location.
-        let locations = buffer.get_srclocs_sorted();
-        let described = std::mem::take(&mut tables.safepoints);
-        for call in buffer.call_sites() {
-            let location = locations.get(locations.partition_point(|location| location.end < call.ret_addr));
-            let location = location.filter(|location| location.start < call.ret_addr && !location.loc.is_default());
-            if let Some(location) = location {
-                let mut safepoint = described[location.loc.bits() as usize - 1];
-                safepoint.offset = start + call.ret_addr;
-                if let [FinalizedMachExceptionHandler::Default(pad)] = call.exception_handlers {
-                    safepoint.landing_pad = start + pad;
-                }
-                tables.safepoints.push(safepoint);
+    fn leave(&mut self, id: BlockId) {
+        let graph = self.graph;
+        let succs = &graph[id].succs;
+        let mut label_of = |&succ: &BlockId| self.code.label(graph[succ].frequency);
+        let labels: smallvec::SmallVec<[_; 2]> = match graph[id].exit {
+            Exit::Invoke => [label_of(&succs[0])].into_iter().chain(self.landing_pad.take()).collect(),
+            Exit::Jump => return self.jump(succs[0]),
+            _ => succs.iter().map(label_of).collect(),
+        };
+        let ending = match graph[id].exit {
+            Exit::Invoke | Exit::Jump => Ending::Jump(labels[0]),
+            Exit::Deoptimize(state, reason) => Ending::Jump(self.exit(state, reason)),
+            Exit::Branch(test, [a, b]) => Ending::Branch(self.test(test, a, b), labels[0], labels[1]),
+            Exit::Unreachable => self.code.unreachable(),
+            Exit::Return(value) => self.return_value(value),
+            Exit::Switch(key, ref table) => {
+                self.switch(key, table.iter().map(|&case| labels[usize::from(case)]).collect(), labels[0])
             }
-        }
-        tables.index_safepoints(code.bytes.len() as u32);
-        code.tables = tables;
-        Ok(code)
+        };
+        self.code.end(ending);
+        self.pass(self.time + 1);
+        labels.into_iter().zip(succs).for_each(|(label, &succ)| self.add_edge(label, succ));
     }
 }

@@ -154,8 +154,8 @@ steps! {
     }
 
     step EnterBytecodeSlowly(r) {
-        if r.thread.has_memory_fault() {
-            r.raise(|cx| cx.throw_memory_fault())
+        if r.thread.must_throw() {
+            r.raise(|cx| cx.throw_asynchronous())
         }
         let frame = NewFrame::for_callee(r);
         if frame.registers.floor < r.thread.java_stack_limit() {
@@ -196,6 +196,9 @@ steps! {
         let decoded = r.decoded().expect("a running method is decoded");
         let replacement = r.runtime(|cx| {
             cx.poll();
+            if r.thread.must_throw() {
+                return Err(cx.throw_asynchronous());
+            }
             if header.a() as i32 >= 0 {
                 return Ok(None);
             }
@@ -292,7 +295,7 @@ steps! {
             // SAFETY: the frame outlasts the call.
             let result = code(cx, method, unsafe { Arguments::new((r.fp + method.argument_slots() * SLOT_BYTES) as *mut u64) });
             cx.check_exception()?;
-            if r.thread.has_memory_fault() { Err(cx.throw_memory_fault()) } else { Ok(result) }
+            if r.thread.must_throw() { Err(cx.throw_asynchronous()) } else { Ok(result) }
         });
         if is_synchronized {
             r.leaf(|cx| cx.monitor_exit_newest());

@@ -1,7 +1,7 @@
 //! The x86-64 stubs between compiled code and Rust.
 //!
-//! Each makes a frame, sets the thread's anchor to it, and calls an [entry](crate::entries) with the first two
-//! argument registers as they were and the thread third.
+//! Each makes a frame, sets the thread's anchor to it, and calls an [entry](crate::entries) with two
+//! arguments and the thread.
 
 use std::arch::naked_asm;
 use std::mem::offset_of;
@@ -14,7 +14,26 @@ use crate::entries;
 
 const ANCHOR: usize = offset_of!(ThreadHeader, anchor);
 
-/// Stubs that preserve every register and leave the entry's result in the thread.
+/// Saves or restores each register that can hold a value, in the word of the frame that `Slot::Register` names.
+macro_rules! each_register {
+    ($integer:literal, $float:literal) => {
+        concat!(
+            ".set word, 0\n",
+            ".irp register, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14\n",
+            ".set word, word + 1\n",
+            ".if word != 1 && word != 5 && word != 6\n",
+            $integer,
+            "\n.endif\n",
+            ".endr\n",
+            ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14\n",
+            $float,
+            "\n.endr",
+        )
+    };
+}
+
+/// Stubs that preserve every register but `rax`, which brings the first argument and takes the result. The second
+/// argument is in the thread.
 macro_rules! preserving {
     ($($name:ident)*) => {$(
         #[unsafe(naked)]
@@ -22,27 +41,25 @@ macro_rules! preserving {
             naked_asm!(
                 "push rbp",
                 "mov rbp, rsp",
+                "sub rsp, 8 * 32",
+                each_register!(r"mov [rbp - 8 * word], \register", r"movsd qword ptr [rbp - 8 * (17 + \n)], xmm\n"),
                 "mov [r15 + {anchor}], rbp",
-                ".irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11", r"push \register", ".endr",
-                "sub rsp, 16 * 16 + 8",
-                ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15", r"movaps [rsp + 16 * \n], xmm\n", ".endr",
+                "mov rdi, rax",
+                "mov rsi, [r15 + {second}]",
                 "mov rdx, r15",
                 "call {entry}",
-                "mov [r15 + {result}], rax",
-                ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15", r"movaps xmm\n, [rsp + 16 * \n]", ".endr",
-                "add rsp, 16 * 16 + 8",
-                ".irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax", r"pop \register", ".endr",
-                "pop rbp",
+                each_register!(r"mov \register, [rbp - 8 * word]", r"movsd xmm\n, qword ptr [rbp - 8 * (17 + \n)]"),
+                "leave",
                 "ret",
                 anchor = const ANCHOR,
-                result = const offset_of!(ThreadHeader, result),
+                second = const offset_of!(ThreadHeader, result),
                 entry = sym entries::$name,
             )
         }
     )*};
 }
 
-preserving!(poll barrier new new_array lock unlock is_subclass still_hot);
+preserving!(poll barrier new new_array lock unlock is_subclass still_hot trap deoptimize_returning);
 
 /// Stubs that return the entry's result, or unwind if it left an exception pending.
 macro_rules! throwing {
@@ -71,7 +88,7 @@ macro_rules! throwing {
 }
 
 throwing! {
-    trap deoptimize_returning deoptimize_throwing
+    deoptimize_throwing
     throw throw_null_pointer throw_division_by_zero throw_index_out_of_bounds throw_class_cast throw_array_store
     new_registered new_multi_array
 }
@@ -85,7 +102,6 @@ extern "C" fn unwinder() -> usize {
 pub unsafe extern "C" fn returned_to_discarded_code() {
     naked_asm!(
         "sub qword ptr [rsp], {call_bytes}",
-        "mov rdi, rax",
         "jmp {stub}",
         call_bytes = const CALL_BYTES,
         stub = sym deoptimize_returning,
@@ -97,6 +113,7 @@ pub unsafe extern "C" fn returned_to_discarded_code() {
 pub unsafe extern "C" fn counted_down() {
     naked_asm!(
         "push rax",
+        "mov rax, rdi",
         "call {report}",
         "pop rax",
         "jmp [rdi + {entry}]",

@@ -1,6 +1,8 @@
 //! Reads a compiled frame through its tables.
 
-use siphon_codegen::{FrameEntry, Location, Safepoint};
+mod virtuals;
+
+use siphon_codegen::{self as codegen, FrameEntry, Location, Safepoint};
 use siphon_method_area::{Class, Method, Resolved};
 use siphon_optimizer::Type;
 use siphon_runtime::Cx;
@@ -27,11 +29,28 @@ impl Stopped {
     }
 
     fn slot(self, slot: u16) -> *mut usize {
-        self.frame.fp.wrapping_add_signed(self.compiled.tables.slot_offset(slot)) as *mut usize
+        let slot = codegen::Slot::numbered(slot);
+        let fp = if let codegen::Slot::Register(_) = slot { self.frame.callee_fp } else { self.frame.fp };
+        fp.wrapping_add_signed(slot.offset()) as *mut usize
     }
 
     pub fn references(self) -> impl Iterator<Item = *mut usize> {
-        self.safepoint.references.of(&self.compiled.tables.references).iter().map(move |&slot| self.slot(slot))
+        let listed = self.safepoint.references.of(&self.compiled.tables.references).iter().copied();
+        let is_trap = matches!(self.safepoint.resume, codegen::Resume::Trap(_));
+        listed.chain(if is_trap { self.described_references() } else { Vec::new() }).map(move |slot| self.slot(slot))
+    }
+
+    /// A trap never returns, so it lists no references: only those that the interpreter will get still matter.
+    #[cold]
+    fn described_references(self) -> Vec<u16> {
+        let tables = &self.compiled.tables;
+        let in_frames = tables.frames(self.safepoint).flat_map(|frame| frame.slots.of(&tables.locations)).copied();
+        let fields = self.safepoint.objects.of(&tables.objects).iter().flat_map(|object| &object.fields);
+        let reference = |location| if let Location::Slot(Type::Ref, slot) = location { Some(slot) } else { None };
+        let mut slots: Vec<_> = in_frames.chain(fields.map(|field| field.2)).filter_map(reference).collect();
+        slots.sort_unstable();
+        slots.dedup();
+        slots
     }
 
     /// Innermost first.
@@ -78,7 +97,9 @@ impl Stopped {
             return Some(Resumption { pc, sp: return_address + size_of::<usize>() });
         }
         let thrown = cx.exception().expect("an exception is being thrown").class();
-        if self.activations().any(|(method, entry)| may_catch(method, entry.bci.into(), thrown)) {
+        if self.has_elided_locks()
+            || self.activations().any(|(method, entry)| may_catch(method, entry.bci.into(), thrown))
+        {
             // With the old return address on top, the stub seems to have been called from the frame.
             return Some(Resumption { pc: arch::deoptimize_throwing as *const () as usize, sp: return_address });
         }

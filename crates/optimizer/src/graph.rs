@@ -10,6 +10,7 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 use siphon_classfile::Bci;
+use siphon_layout::object::{CLASS_OFFSET, MARK_OFFSET};
 use smallvec::SmallVec;
 
 use crate::ops::{Op, Reason, Storage, Symbol, Test, Type};
@@ -109,6 +110,14 @@ pub struct Virtual {
     pub class: ClassId,
     pub length: Option<u32>,
     pub fields: SmallVec<[(u32, Storage); 4]>,
+}
+
+/// Two fields lie in the header, and stand for what is no field.
+impl Virtual {
+    /// How many times the thread has entered the object's monitor. Such monitors are its newest, innermost first.
+    pub const LOCKS: (u32, Storage) = (MARK_OFFSET as u32, Storage::I32);
+    /// Present if the object is what `valueOf` gave for the other field, which may be one that the class caches.
+    pub const BOXED: (u32, Storage) = (CLASS_OFFSET as u32, Storage::I32);
 }
 
 #[derive(Clone, Debug, PartialEq)]

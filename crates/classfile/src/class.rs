@@ -1,5 +1,7 @@
 //! The `ClassFile` structure (JVMS 4.1) and its fields and methods (JVMS 4.5, 4.6).
 
+use std::borrow::Cow;
+
 use crate::attributes::{read_attribute, skip_attributes};
 use crate::reader::Reader;
 use crate::{AccessFlags, Attributes, Code, ConstantPool, FormatError, Indices, Utf8};
@@ -18,20 +20,33 @@ pub struct ClassFile<'a> {
     /// The index of the superclass's `Class` entry, or 0.
     pub super_class: u16,
     interfaces: u32,
-    fields: Box<[Member]>,
-    methods: Box<[Member]>,
+    fields: Cow<'a, [Member]>,
+    methods: Cow<'a, [Member]>,
     attributes: u32,
 }
 
 /// A field or method. Its accessors take the class file that it came from.
+///
+/// It has no padding, and any bits are one, so a table of them can be mapped from a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 pub struct Member {
     pub flags: AccessFlags,
     pub name_index: u16,
     pub descriptor_index: u16,
+    unused: u16,
     attributes: u32,
     /// Where the contents of the `Code` attribute are, or 0.
     code: u32,
+}
+
+/// What parsing finds out about a class file.
+pub struct Tables<'a> {
+    /// Where the interfaces and the attributes are.
+    pub landmarks: [u32; 2],
+    pub pool: &'a [u32],
+    pub fields: &'a [Member],
+    pub methods: &'a [Member],
 }
 
 impl<'a> ClassFile<'a> {
@@ -41,7 +56,7 @@ impl<'a> ClassFile<'a> {
             return Err(FormatError::ExtraBytes);
         }
         let reader = &mut Reader(bytes);
-        let (major_version, minor_version) = read_version(reader)?;
+        let (major_version, _) = read_version(reader)?;
         let pool = ConstantPool::parse(bytes, reader, major_version)?;
         let flags = AccessFlags::from_bits_retain(reader.u16()?);
         let (this_class, super_class) = (reader.u16()?, reader.u16()?);
@@ -61,18 +76,7 @@ impl<'a> ClassFile<'a> {
         if !reader.0.is_empty() {
             return Err(FormatError::ExtraBytes);
         }
-        Ok(Self {
-            minor_version,
-            major_version,
-            pool,
-            flags,
-            this_class,
-            super_class,
-            interfaces,
-            fields,
-            methods,
-            attributes,
-        })
+        Ok(Self::assemble(pool, [interfaces, attributes], fields, methods))
     }
 
     /// The major and minor version, which can be read even if the rest is in some future format.
@@ -80,22 +84,35 @@ impl<'a> ClassFile<'a> {
         read_version(&mut Reader(bytes))
     }
 
+    pub fn tables(&self) -> Tables<'_> {
+        let landmarks = [self.interfaces, self.attributes];
+        Tables { landmarks, pool: &self.pool.offsets, fields: &self.fields, methods: &self.methods }
+    }
+
+    /// The class file that parsing `bytes` gave before, without a second pass.
+    pub fn from_tables(bytes: &'a [u8], tables: Tables<'a>) -> Self {
+        let pool = ConstantPool { bytes, offsets: tables.pool.into() };
+        Self::assemble(pool, tables.landmarks, tables.fields.into(), tables.methods.into())
+    }
+
     /// The same class file, read from `copy`, which has the same bytes.
     pub fn moved_to(self, copy: &[u8]) -> ClassFile<'_> {
-        let Self {
-            minor_version,
-            major_version,
-            pool,
-            flags,
-            this_class,
-            super_class,
-            interfaces,
-            fields,
-            methods,
-            attributes,
-        } = self;
-        let pool = ConstantPool { bytes: copy, offsets: pool.offsets };
-        ClassFile {
+        let pool = ConstantPool { bytes: copy, offsets: self.pool.offsets.into_owned().into() };
+        let (fields, methods) = (self.fields.into_owned().into(), self.methods.into_owned().into());
+        ClassFile::assemble(pool, [self.interfaces, self.attributes], fields, methods)
+    }
+
+    fn assemble(
+        pool: ConstantPool<'a>,
+        [interfaces, attributes]: [u32; 2],
+        fields: Cow<'a, [Member]>,
+        methods: Cow<'a, [Member]>,
+    ) -> Self {
+        let (major_version, minor_version) = Self::version_of(pool.bytes).unwrap_or_default();
+        let mut header = Reader::at(pool.bytes, interfaces.saturating_sub(size_of::<[u16; 3]>() as u32));
+        let [flags, this_class, super_class] = [(); 3].map(|()| header.u16().unwrap_or(0));
+        let flags = AccessFlags::from_bits_retain(flags);
+        Self {
             minor_version,
             major_version,
             pool,
@@ -154,7 +171,7 @@ fn read_version(reader: &mut Reader<'_>) -> Result<(u16, u16), FormatError> {
 fn parse_list<'a>(
     reader: &mut Reader<'a>,
     parse: impl Fn(&mut Reader<'a>) -> Result<Member, FormatError>,
-) -> Result<Box<[Member]>, FormatError> {
+) -> Result<Cow<'a, [Member]>, FormatError> {
     let count = reader.u16()?;
     let mut members = Vec::with_capacity(count.into());
     for _ in 0..count {
@@ -174,7 +191,7 @@ impl Member {
         for (index, role) in [(name_index, "name"), (descriptor_index, "signature")] {
             pool.utf8(index).ok_or_else(|| not_a_string(index, role))?;
         }
-        Ok(Self { flags, name_index, descriptor_index, attributes: reader.offset_in(pool.bytes), code: 0 })
+        Ok(Self { flags, name_index, descriptor_index, unused: 0, attributes: reader.offset_in(pool.bytes), code: 0 })
     }
 
     fn parse_field<'a>(reader: &mut Reader<'a>, pool: &ConstantPool<'a>) -> Result<Self, FormatError> {

@@ -1,11 +1,13 @@
 //! The constant pool (JVMS 4.4), kept as the offset of each entry.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use crate::reader::Reader;
 use crate::{BasicType, FormatError, Kind, Utf8};
 
-mod tag {
+pub(crate) mod tag {
     pub const UTF8: u8 = 1;
     pub const INTEGER: u8 = 3;
     pub const FLOAT: u8 = 4;
@@ -137,7 +139,7 @@ pub struct ConstantPool<'a> {
     /// The whole class file.
     pub(crate) bytes: &'a [u8],
     /// Where each entry's tag is. Unusable indices hold 0, where the magic number is no tag.
-    pub(crate) offsets: Box<[u32]>,
+    pub(crate) offsets: Cow<'a, [u32]>,
 }
 
 impl<'a> ConstantPool<'a> {
@@ -146,7 +148,7 @@ impl<'a> ConstantPool<'a> {
         if count == 0 {
             return Err(FormatError::PoolSize(count));
         }
-        let mut offsets = vec![0; count.into()].into_boxed_slice();
+        let mut offsets = vec![0; count.into()];
         let mut index = 1;
         while index < count {
             offsets[usize::from(index)] = reader.offset_in(bytes);
@@ -173,7 +175,7 @@ impl<'a> ConstantPool<'a> {
             reader.take(length.into())?;
             index += 1;
         }
-        let pool = Self { bytes, offsets };
+        let pool = Self { bytes, offsets: offsets.into() };
         (1..count).try_for_each(|index| pool.check_references(index, major_version))?;
         Ok(pool)
     }

@@ -3,6 +3,7 @@
 bitflags::bitflags! {
     /// Some bits have two names, since their meaning depends on what they describe.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[repr(transparent)]
     pub struct AccessFlags: u16 {
         const PUBLIC = 0x0001;
         const PRIVATE = 0x0002;

@@ -31,11 +31,12 @@ mod operands;
 mod reader;
 mod utf8;
 pub mod version;
+mod writer;
 
 pub use attributes::{
     Attribute, Attributes, BootstrapMethod, EnclosingMethod, InnerClass, MethodParameter, RecordComponent,
 };
-pub use class::{ClassFile, Member};
+pub use class::{ClassFile, Member, Tables};
 pub use code::{Code, ExceptionHandler, LineNumber, LocalVariable};
 pub use constant_pool::{Constant, ConstantPool, DynamicRef, MemberRef, MethodHandleRef, NameAndType, ReferenceKind};
 pub use descriptor::{BasicType, FieldType, Kind, MethodDescriptor, Parameters};
@@ -46,3 +47,4 @@ pub use instruction::{Bci, BinaryOp, Condition, Instruction, Instructions, Invok
 pub use opcodes::mnemonic;
 pub use reader::{Indices, Reader, Truncated};
 pub use utf8::{Utf8, Utf16Units, encode_modified_utf8};
+pub use writer::{Branch, ClassWriter, CodeWriter, opcode_of};

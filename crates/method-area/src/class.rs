@@ -1,5 +1,6 @@
 //! A class, an interface, an array class or a primitive type.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
@@ -45,6 +46,8 @@ pub struct Class {
     pub(crate) methods: &'static [Method],
     pub(crate) resolved: &'static [AtomicU32],
     pub nest_host: OnceLock<&'static Class>,
+    /// What the runtime is to remember of the class.
+    pub notes: OnceLock<&'static (dyn Any + Send + Sync)>,
     /// The address of the thread that is initialising the class.
     pub initializer: AtomicUsize,
     /// Holds the error that describes why initialisation failed.

@@ -3,17 +3,16 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize, Ordering};
 
-use siphon_classfile::{AccessFlags, BasicType, ClassFile, FieldType, MethodDescriptor, Utf8};
+use siphon_classfile::{AccessFlags, BasicType, ClassFile, FieldType, Utf8};
 use siphon_layout::class::{ClassHeader, ClassState, DISPLAY_DEPTH, Shape, reference_offset, vtable_offset};
 use siphon_layout::object::{ALIGNMENT, HEADER_BYTES, REFERENCE_BYTES};
 
 use crate::class::{Origin, array_flags};
 use crate::interface_table::InterfaceTable;
-use crate::method::key_of;
 use crate::placement::{Allocator, Placement};
-use crate::{Arena, Class, Field, InjectedField, Method, MethodArea, Module, Resolved, field, metaspace, vtable};
-
-const MAX_ARGUMENT_SLOTS: usize = 255;
+use crate::{
+    Arena, Class, Field, InjectedField, Method, MethodArea, MethodOutline, Module, Resolved, field, metaspace, vtable,
+};
 
 /// The name of an injected `int` field that holds the number of a group which its object keeps alive.
 pub const GROUP_FIELD: &str = "vmgroup";
@@ -21,6 +20,7 @@ pub const GROUP_FIELD: &str = "vmgroup";
 /// A parsed class file whose supertypes have been loaded and checked.
 pub struct Derivation<'a> {
     pub file: ClassFile<'static>,
+    pub outlines: &'a [MethodOutline],
     /// Where the class goes. The file's bytes must last as long.
     pub arena: &'static Arena,
     pub module: &'static Module,
@@ -29,7 +29,8 @@ pub struct Derivation<'a> {
     pub injected_fields: &'static [InjectedField],
     /// The names of methods that are to be native, whatever the file says.
     pub substituted_methods: &'static [&'static str],
-    pub hidden: bool,
+    /// What a hidden class's name starts with.
+    pub hidden: Option<Utf8<'a>>,
     /// Heed the JDK's internal annotations, whatever the loader.
     pub trusted: bool,
     pub digest: Option<u64>,
@@ -41,6 +42,7 @@ impl MethodArea {
     pub fn derive(&self, derivation: Derivation<'_>) -> Result<&'static Class, String> {
         let Derivation {
             file,
+            outlines,
             arena,
             module,
             superclass,
@@ -53,17 +55,19 @@ impl MethodArea {
             placement,
         } = derivation;
         let allocator = &mut Allocator { arena, placement };
-        let methods = metaspace::fill(|bytes| allocator.allocate(bytes), self.methods_of(&file, substituted_methods)?);
+        let methods =
+            outlines.iter().enumerate().map(|(index, &it)| self.method_of(&file, index, it, substituted_methods));
+        let methods = metaspace::fill(|bytes| allocator.allocate(bytes), methods);
         let fields = arena.store_all(self.fields_of(allocator, &file, injected_fields)?);
-        let vtable = vtable::build(&file, module.loader(), superclass, methods);
+        let vtable = vtable::build(&file, module.loader(), superclass, methods, outlines);
         let fields_end = field::pack(fields, superclass.map_or(HEADER_BYTES as u32, |class| class.fields_end));
 
         let address = Class::allocate(allocator, &vtable);
         methods.iter_mut().for_each(|method| method.class = address);
         fields.iter_mut().for_each(|field| field.class = address);
-        let name = match file.name() {
-            name if hidden => arena.store_name(&[name.0, format!("+{address:#018x}").as_bytes()].concat()),
-            name => name,
+        let name = match hidden {
+            Some(name) => arena.store_name(&[name.0, format!("+{address:#018x}").as_bytes()].concat()),
+            None => file.name(),
         };
         let flags = if file.flags.is_interface() { file.flags | AccessFlags::ABSTRACT } else { file.flags };
         let mut class = self.outline(allocator, name, flags, module, superclass, interfaces);
@@ -81,11 +85,11 @@ impl MethodArea {
             header.display[depth] = address;
         }
 
-        class.has_finalizer = finalizes(&file).unwrap_or(superclass.is_some_and(Class::has_finalizer));
+        class.has_finalizer = finalizes(&file, outlines).unwrap_or(superclass.is_some_and(Class::has_finalizer));
         class.resolved = zeroed_words(arena, file.pool.count().into());
         class.trusted |= trusted;
         class.digest = digest;
-        (class.fields, class.methods, class.fields_end, class.hidden) = (fields, methods, fields_end, hidden);
+        (class.fields, class.methods, class.fields_end, class.hidden) = (fields, methods, fields_end, hidden.is_some());
         let this_class = file.this_class;
         class.origin = Origin::File(file);
         // SAFETY: the address was allocated for this table.
@@ -204,32 +208,21 @@ impl MethodArea {
             methods: &[],
             resolved: &[],
             nest_host: OnceLock::new(),
+            notes: OnceLock::new(),
             initializer: AtomicUsize::new(0),
             initialization_error: OnceLock::new(),
         }
     }
 
-    fn methods_of(&self, file: &ClassFile<'static>, substituted: &[&str]) -> Result<Vec<Method>, String> {
-        let mut methods = Vec::with_capacity(file.methods().len());
-        for (index, member) in file.methods().iter().enumerate() {
-            let (name, descriptor) = (member.name(file), member.descriptor(file));
-            let parsed =
-                MethodDescriptor::parse(descriptor).ok_or_else(|| illegal("Method", file, name, descriptor))?;
-            // JVMS 4.6: the flags of a class initialisation method are ignored.
-            let mut flags = if name == "<clinit>" { AccessFlags::STATIC } else { member.flags };
-            if substituted.iter().any(|&substitute| name == substitute) {
-                flags |= AccessFlags::NATIVE;
-            }
-            let slots = parsed.parameter_slots() + usize::from(!flags.is_static());
-            if slots > MAX_ARGUMENT_SLOTS {
-                return Err(format!("Too many arguments in method signature in class file {}", file.name()));
-            }
-            let (key, result) = (key_of(name, descriptor), parsed.return_type().basic);
-            let mut method = Method::new(self.entries, index as u16, flags, key, slots, result);
-            method.has_handlers = member.code(file).is_some_and(|code| code.exception_table().len() > 0);
-            methods.push(method);
+    fn method_of(&self, file: &ClassFile<'_>, index: usize, outline: MethodOutline, substituted: &[&str]) -> Method {
+        let mut flags = outline.flags;
+        if substituted.iter().any(|&substitute| file.methods()[index].name(file) == substitute) {
+            flags |= AccessFlags::NATIVE;
         }
-        Ok(methods)
+        let slots = outline.argument_slots.into();
+        let mut method = Method::new(self.entries, index as u16, flags, outline.key, slots, outline.result());
+        method.has_handlers = outline.has_handlers();
+        method
     }
 
     /// The fields, with each class variable allocated and holding its default value.
@@ -258,7 +251,7 @@ impl MethodArea {
     }
 }
 
-fn illegal(what: &str, file: &ClassFile<'_>, name: Utf8<'_>, descriptor: Utf8<'_>) -> String {
+pub(crate) fn illegal(what: &str, file: &ClassFile<'_>, name: Utf8<'_>, descriptor: Utf8<'_>) -> String {
     format!("{what} \"{name}\" in class {} has illegal signature \"{descriptor}\"", file.name())
 }
 
@@ -308,8 +301,7 @@ fn reference_shape(name: Utf8<'_>) -> Option<Shape> {
 }
 
 /// Whether the class's own `finalize`, if it has one, does more than return.
-fn finalizes(file: &ClassFile<'_>) -> Option<bool> {
-    let is_finalize = |m: &&siphon_classfile::Member| m.name(file) == "finalize" && m.descriptor(file) == "()V";
-    let finalize = file.methods().iter().filter(|member| !member.flags.is_static()).find(is_finalize)?;
+fn finalizes(file: &ClassFile<'_>, outlines: &[MethodOutline]) -> Option<bool> {
+    let finalize = file.methods()[outlines.iter().position(|outline| outline.is_finalize())?];
     Some(finalize.code(file).is_none_or(|code| code.bytecode.len() > 1))
 }

@@ -82,10 +82,14 @@ impl Loader {
         self.packages.read().get(name.0).copied()
     }
 
+    pub fn packages(&self) -> Vec<&'static Package> {
+        self.packages.read().values().copied().collect()
+    }
+
     /// Adds `names` to `module`. If one is taken, this adds none and returns that package.
-    pub fn add_packages(&self, module: &'static Module, names: &[Vec<u8>]) -> Result<(), &'static Package> {
+    pub fn add_packages(&self, module: &'static Module, names: &[&[u8]]) -> Result<(), &'static Package> {
         let mut packages = self.packages.write();
-        if let Some(taken) = names.iter().find_map(|name| packages.get(&name[..])) {
+        if let Some(taken) = names.iter().find_map(|name| packages.get(name)) {
             return Err(taken);
         }
         packages.extend(names.iter().map(|name| Package::new(module, name)).map(|package| (package.name.0, package)));

@@ -58,6 +58,16 @@ impl Module {
         self.loader
     }
 
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// What [`Module::add_reads`] has been given.
+    pub fn added_reads(&self) -> Vec<Option<&'static Module>> {
+        let all_unnamed = self.reads_all_unnamed.load(Ordering::Acquire).then_some(None);
+        self.reads.lock().iter().copied().map(Some).chain(all_unnamed).collect()
+    }
+
     /// Lets this module read `other`, or every unnamed module.
     pub fn add_reads(&self, other: Option<&'static Module>) {
         match other {

@@ -5,9 +5,10 @@
 
 use siphon_classfile::{AccessFlags, ClassFile, Utf8};
 use siphon_layout::class::vtable_offset;
+use smallvec::SmallVec;
 
 use crate::method::NO_TABLE_INDEX;
-use crate::{Class, Loader, Method, package_of};
+use crate::{Class, Loader, Method, MethodOutline, package_of};
 
 impl Class {
     /// The method that instances of this class run for entry `index`, which must exist. It may be abstract.
@@ -39,14 +40,15 @@ pub(crate) fn build(
     loader: &Loader,
     superclass: Option<&'static Class>,
     methods: &mut [Method],
+    outlines: &[MethodOutline],
 ) -> Vec<u32> {
-    let inherited: Vec<&Method> = superclass.into_iter().flat_map(Class::vtable).collect();
-    let keys: Vec<u32> = inherited.iter().map(|method| method.key).collect();
-    let mut table: Vec<u32> = inherited.iter().map(|method| method.address()).collect();
+    let inherited: SmallVec<[&Method; 64]> = superclass.map(|class| class.vtable().collect()).unwrap_or_default();
+    let keys: SmallVec<[u32; 64]> = inherited.iter().map(|method| method.key).collect();
+    let mut table = Vec::with_capacity(inherited.len() + methods.len());
+    table.extend(inherited.iter().map(|method| method.address()));
+    let overridable = methods.iter_mut().filter(|method| outlines[method.index()].is_overridable());
     if file.flags.is_interface() {
-        let members = methods.iter_mut().zip(file.methods());
-        let overridable = members.filter(|(_, member)| is_overridable(member.flags, member.name(file)));
-        overridable.zip(0..).for_each(|((method, _), index)| method.table_index = index);
+        overridable.zip(0..).for_each(|(method, index)| method.table_index = index);
         return table;
     }
 
@@ -59,12 +61,11 @@ pub(crate) fn build(
             .map(|class| class.vtable_entry(index))
             .any(|other| !is_package_private(other.flags()) || in_package(other))
     };
-    for (method, member) in methods.iter_mut().zip(file.methods()) {
-        if !is_overridable(member.flags, member.name(file)) {
-            continue;
-        }
-        for index in (0..keys.len()).filter(|&index| keys[index] == method.key).collect::<smallvec::SmallVec<[_; 2]>>()
-        {
+    for method in overridable {
+        let (member, key) = (&file.methods()[method.index()], method.key);
+        // Most methods override nothing, and `contains` compares many keys at a time.
+        let candidates = if keys.contains(&key) { 0..keys.len() } else { 0..0 };
+        for index in candidates.filter(|&index| keys[index] == key) {
             let other = inherited[index];
             if other.matches(member.name(file), member.descriptor(file)) && can_override(index as u32) {
                 table[index] = method.address();

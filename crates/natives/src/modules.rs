@@ -42,6 +42,7 @@ fn define_module(
         return Err(cx.throw(&ILLEGAL_ARGUMENT, message));
     }
     let [version, location] = [version, location].map(|string| cx.get_nullable(string).map(Raw::to_rust_string));
+    let packages = packages.iter().map(Vec::as_slice).collect();
     cx.define_module(module, ModuleDefinition { is_open, version, location, packages })
 }
 
@@ -87,31 +88,33 @@ fn set_boot_unnamed_module(cx: &mut Cx, module: Handle) {
     vm().method_area.boot_loader().unnamed_module().object.set(cx.get(module).address());
 }
 
+/// Where the boot loader found a class. One that was generated, such as a proxy, gives its package no `Package`.
+fn location_of(class: &'static Class) -> Option<&'static [u8]> {
+    match class.module().location.get() {
+        _ if class.is_hidden() => None,
+        Some(location) => Some(location.as_bytes()),
+        None => vm().boot_path.source_of(class.name()).map(|path| path.as_os_str().as_encoded_bytes()),
+    }
+}
+
 /// The packages, in internal form, in which the boot loader has defined a class.
 #[native(static "jdk/internal/loader/BootLoader.getSystemPackageNames", export = "JVM_GetSystemPackages")]
 fn system_package_names<'s>(cx: &mut Cx<'s>) -> Result<Handle<'s>, Thrown> {
-    let classes = vm().method_area.boot_loader().classes();
-    let names: BTreeSet<&[u8]> = classes.iter().map(|class| class.package_name().0).filter(|n| !n.is_empty()).collect();
+    let classes = vm().method_area.boot_loader().classes().into_iter().filter(|class| location_of(class).is_some());
+    let names: BTreeSet<&[u8]> = classes.map(|class| class.package_name().0).filter(|n| !n.is_empty()).collect();
     cx.new_array_with(STRING.get(), names, |cx, name| cx.new_string_from_utf8(Utf8(name)).map(Some))
 }
 
 #[native(static "jdk/internal/loader/BootLoader.getSystemPackageLocation", export = "JVM_GetSystemPackage")]
 fn system_package_location<'s>(cx: &mut Cx<'s>, name: Handle<'s>) -> Result<Option<Handle<'s>>, Thrown> {
     let name = cx.get(name).to_modified_utf8();
-    let member = vm()
-        .method_area
-        .boot_loader()
-        .classes()
-        .into_iter()
-        .find(|class| class.package_name().0 == name && !class.is_hidden());
-    let location = member.and_then(|class| match class.module().location.get() {
-        Some(location) => Some(location.as_bytes()),
-        None => vm().boot_path.source_of(class.name()).map(|path| path.as_os_str().as_encoded_bytes()),
-    });
+    let classes = vm().method_area.boot_loader().classes();
+    let location = classes.into_iter().filter(|class| class.package_name().0 == name).find_map(location_of);
     location.map(|location| new_platform_string(cx, location)).transpose()
 }
 
 #[native("java/lang/ClassLoader.findLoadedClass0", export = "JVM_FindLoadedClass")]
-fn find_loaded_class(cx: &mut Cx, loader: Handle, name: Option<Handle>) -> Option<&'static Class> {
-    cx.loader_of(Some(cx.get(loader))).find(Utf8(&internal_name(cx.get(name?))))
+fn find_loaded_class(cx: &mut Cx, loader: Handle, name: Option<Handle>) -> Result<Option<&'static Class>, Thrown> {
+    let Some(name) = name.map(|name| internal_name(cx.get(name))) else { return Ok(None) };
+    cx.find_loaded_class(cx.loader_of(Some(cx.get(loader))), Utf8(&name))
 }

@@ -1,11 +1,14 @@
 //! Starting the VM (JVMS 5.2): connecting its parts, then bringing up the class library in the order that it expects.
 
+use std::ffi::OsString;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::sync::OnceLock;
 
 use siphon_heap::Kind;
 use siphon_jni::{Host, Library};
 use siphon_natives::reflect;
+use siphon_runtime::classes::{ModuleGraphs, heed_property};
 use siphon_runtime::exceptions::CAUSE;
 use siphon_runtime::jdk::{CLASS, METHOD_HANDLE_NATIVES, MODULE, STRING};
 use siphon_runtime::{Cx, Hooks, KnownClass, KnownField, KnownMethod, StartError, Thread, Thrown, Value, Vm, vm};
@@ -75,7 +78,7 @@ pub fn boot(settings: Settings) -> Result<&'static Thread, BootError> {
     if !settings.runtime.interpret_only {
         siphon_jit::install();
     }
-    settings.max_metaspace_bytes.into_iter().for_each(siphon_method_area::metaspace::lower_limit);
+    settings.properties.iter().for_each(|(key, _)| heed_property(key));
     SETTINGS.get_or_init(|| settings);
     management::install(|| self::settings().flags());
     report::install_crash_handlers();
@@ -117,19 +120,32 @@ fn start_library(cx: &mut Cx) -> Result<bool, Thrown> {
     siphon_jni::threads::become_main_thread(cx)?;
     initialize(cx, &[&MODULE, &ACCESSIBLE_OBJECT])?;
     cx.prepare_resource_errors()?;
+    // From here on, running out of metaspace can be reported.
+    settings().max_metaspace_bytes.into_iter().for_each(siphon_method_area::metaspace::lower_limit);
     initialize(cx, &[&FINALIZER])?;
 
     cx.call(&INIT_PHASE_1, &[])?;
     // Reflection works through method handles, which it refuses to use before this.
     initialize(cx, &[&METHOD_HANDLE_NATIVES])?;
+    let mut graphs = ModuleGraphs::for_launch(&settings().properties).filter(|_| may_skip_module_bootstrap());
+    graphs.iter_mut().try_for_each(|graphs| graphs.restore(cx))?;
     let (report_to_stderr, print_stack_trace) = (false.into(), false.into());
     if cx.call(&INIT_PHASE_2, &[report_to_stderr, print_stack_trace])?.int() != 0 {
         return Ok(false);
     }
+    graphs.map_or(Ok(()), |graphs| graphs.conclude(cx))?;
     jvmti::begin_start_phase(cx);
     cx.call(&INIT_PHASE_3, &[])?;
     jvmti::begin_live_phase(cx);
     Ok(true)
+}
+
+/// An agent would miss the classes that make the layer, and the library asserts which options a remembered one has.
+fn may_skip_module_bootstrap() -> bool {
+    let switches = ["-esa", "-enablesystemassertions", "-ea:jdk", "-enableassertions:jdk"];
+    let asserts =
+        |argument: &OsString| switches.iter().any(|switch| argument.as_bytes().starts_with(switch.as_bytes()));
+    settings().agents.is_empty() && !settings().arguments.iter().any(asserts)
 }
 
 /// Runs no Java, since there may be no `System.err` yet.

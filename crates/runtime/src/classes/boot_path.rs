@@ -12,10 +12,14 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use parking_lot::{Mutex, RwLock};
+use siphon_cache::Scope;
 use siphon_classfile::Utf8;
+use siphon_method_area::Loader;
 use zip::ZipArchive;
 
-use super::image::{Image, ImageError};
+use super::Definition;
+use super::archive::{self, Record};
+use super::image::{Image, ImageError, place_in};
 use crate::Options;
 
 pub struct BootPath {
@@ -28,6 +32,25 @@ pub struct BootPath {
 pub(super) struct Found {
     pub bytes: Cow<'static, [u8]>,
     pub source: Option<&'static Path>,
+    pub record: Option<&'static Record>,
+    pub place: Option<u64>,
+}
+
+impl Found {
+    pub fn recalled(record: &'static Record) -> Found {
+        Found { bytes: record.bytes().into(), source: None, record: Some(record), place: None }
+    }
+
+    pub fn definition<'a>(self, loader: &'static Loader, name: Utf8<'a>) -> Definition<'a> {
+        let Found { bytes, source, record, place } = self;
+        Definition {
+            name: Some(name),
+            source: source.and_then(Path::to_str),
+            record,
+            place,
+            ..Definition::new(loader, bytes)
+        }
+    }
 }
 
 /// A jar or a directory. One that is missing or unreadable holds nothing.
@@ -53,7 +76,7 @@ impl Entry {
             Some(jar) => drop(jar.lock().by_name(&name).ok()?.read_to_end(&mut bytes).ok()?),
             None => bytes = fs::read(self.path.join(name)).ok()?,
         }
-        Some(Found { bytes: bytes.into(), source: Some(&self.path) })
+        Some(Found { bytes: bytes.into(), source: Some(&self.path), record: None, place: None })
     }
 }
 
@@ -91,8 +114,28 @@ impl BootPath {
 
     pub(super) fn find_in_module(&'static self, module: Utf8<'_>, class: Utf8<'_>) -> Option<Found> {
         let mut patches = self.patches.iter().filter(|(patched, _)| patched == module.0);
-        let unpatched = || Some(Found { bytes: self.image.class(&module, &class)?, source: None });
-        patches.find_map(|(_, entry)| entry.find(class)).or_else(unpatched)
+        patches.find_map(|(_, entry)| entry.find(class)).or_else(|| self.find_in_image(module, class))
+    }
+
+    pub(super) fn is_patched(&self, module: Utf8<'_>) -> bool {
+        self.patches.iter().any(|(patched, _)| patched == module.0)
+    }
+
+    pub(super) fn has_appended(&self) -> bool {
+        !self.appended.read().is_empty()
+    }
+
+    pub(super) fn place_in_image(&self, module: Utf8<'_>, class: Utf8<'_>) -> Option<u64> {
+        Some(place_in(self.image.identity?, &module, &class))
+    }
+
+    fn find_in_image(&self, module: Utf8<'_>, class: Utf8<'_>) -> Option<Found> {
+        let place = self.place_in_image(module, class);
+        let found = match place.and_then(|place| archive::find_by_place(Scope::Jdk, place)) {
+            Some(record) => Found::recalled(record),
+            None => Found { bytes: self.image.class(&module, &class)?, source: None, record: None, place },
+        };
+        Some(Found { place, ..found })
     }
 
     pub(super) fn find_appended(&self, class: Utf8<'_>) -> Option<Found> {

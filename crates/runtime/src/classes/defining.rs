@@ -3,13 +3,16 @@
 use std::borrow::Cow;
 use std::sync::atomic::Ordering::Relaxed;
 
+use siphon_cache::{Scope, cache};
 use siphon_classfile::{AccessFlags, ClassFile, Names, Utf8, version};
-use siphon_method_area::{Arena, Class, Derivation, Loader, Method, Module, package_of};
+use siphon_method_area::{Arena, Class, Derivation, Loader, Method, MethodOutline, Module, package_of};
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::archive::{self, Format, Notes, Record};
 use super::verification::{MAGIC_ACCESSOR, is_verified};
 use crate::exceptions::*;
+use crate::jdk::CLASS_PROTECTION_DOMAIN;
 use crate::{ClassEvent, Cx, Handle, Identity, Thrown, vm};
 
 const OLDEST_VERSION: u16 = 45;
@@ -33,8 +36,12 @@ pub struct Definition<'a> {
     pub protection_domain: Option<Handle<'a>>,
     pub class_data: Option<Handle<'a>>,
     pub hidden: Option<Hidden>,
-    /// Where the bytes came from, for `-verbose:class`.
+    /// Where the bytes came from.
     pub source: Option<&'a str>,
+    /// What an earlier run has left of these very bytes, if they came from there.
+    pub record: Option<&'static Record>,
+    /// The [place](archive::place) by which a later run may find the bytes without reading them.
+    pub place: Option<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,8 +56,31 @@ pub struct Hidden {
 
 impl Definition<'_> {
     pub fn new(loader: &'static Loader, bytes: Cow<'static, [u8]>) -> Self {
-        let (name, module, protection_domain, class_data, hidden, source) = Default::default();
-        Definition { loader, bytes, name, module, protection_domain, class_data, hidden, source }
+        let (name, module, protection_domain, class_data, hidden, source, record, place) = Default::default();
+        Definition { loader, bytes, name, module, protection_domain, class_data, hidden, source, record, place }
+    }
+
+    /// The archive that the class belongs in. One that has no URL or path was generated, and is not worth keeping,
+    /// unless the boot loader found it in a module.
+    fn scope(&self) -> Option<Scope> {
+        cache().filter(|_| self.hidden.is_none())?;
+        match self.source {
+            Some(source) if source.starts_with("jrt:") => Some(Scope::Jdk),
+            Some(source) => source.contains([':', '/']).then_some(Scope::Program),
+            None => self.module.map(|_| Scope::Jdk),
+        }
+    }
+}
+
+fn digest_of(bytes: &[u8]) -> Option<u64> {
+    cache().map(|_| xxh3_64(bytes))
+}
+
+fn required_format(loader: &Loader) -> Format {
+    match () {
+        () if !is_verified(loader) => Format::Trusted,
+        () if loader.arena().is_permanent() && !vm().options.verify_all => Format::Lenient,
+        () => Format::Strict,
     }
 }
 
@@ -64,6 +94,7 @@ impl Cx<'_> {
             let message = format!("loader {loader} attempted duplicate {kind} definition for {class}. ({place})");
             return Err(self.throw(&LINKAGE, message));
         }
+        source.into_iter().for_each(|source| self.consider_as_precedent(class, source));
         Ok(class)
     }
 
@@ -79,7 +110,8 @@ impl Cx<'_> {
             if vm().verbose_class.load(Relaxed) {
                 let image = class.module().name().map(|module| format!("jrt:/{module}")).unwrap_or_default();
                 let seconds = vm().started.elapsed().as_secs_f64();
-                println!("[{seconds:.3}s][info][class,load] {class} source: {}", source.unwrap_or(&image));
+                let (source, help) = (source.unwrap_or(&image), Notes::of(class).map_or("", Notes::describe));
+                println!("[{seconds:.3}s][info][class,load] {class} source: {source}{help}");
             }
         }
         Ok(standing)
@@ -87,6 +119,7 @@ impl Cx<'_> {
 
     pub(super) fn derive_class(&mut self, mut definition: Definition<'_>) -> Result<&'static Class, Thrown> {
         if let Some(transform) = vm().class_transformer.get().filter(|_| definition.hidden.is_none()) {
+            (definition.record, definition.place) = (None, None);
             self.scope(|cx| transform(cx, &mut definition))?;
         }
         self.make_room_for_class()?;
@@ -100,15 +133,74 @@ impl Cx<'_> {
         derived
     }
 
-    fn derive_class_in(&mut self, arena: &'static Arena, definition: Definition<'_>) -> Result<&'static Class, Thrown> {
-        let Definition { loader, bytes, name, module, protection_domain, class_data, hidden, .. } = definition;
-        let checked = self.parse_class(&bytes, name)?;
-        self.check_class(&checked, loader, name, hidden.is_some())?;
-        // Only now are the bytes kept, so that a stream of malformed files cannot fill metaspace.
-        let file = match bytes {
-            Cow::Borrowed(mapped) => checked.moved_to(mapped),
-            Cow::Owned(ref bytes) => checked.moved_to(arena.store_all(bytes.iter().copied())),
+    /// Defines a hidden class that the VM has written for `host`, and that lasts as long. It joins the nest of `host`
+    /// if it is in the same run-time package.
+    pub(super) fn define_companion(
+        &mut self,
+        host: &'static Class,
+        loader: &'static Loader,
+        bytes: &[u8],
+        alias: Option<Utf8<'_>>,
+    ) -> Result<&'static Class, Thrown> {
+        self.make_room_for_class()?;
+        let bytes = &*host.arena().store_all(bytes.iter().copied());
+        let file = self.parse_class(bytes, None)?;
+        let is_nestmate = loader == host.loader() && package_of(file.name()) == host.package_name();
+        let nest_host = is_nestmate.then(|| self.nest_host(host)).transpose()?;
+        let domain = self.raw_mirror(host).reference(&CLASS_PROTECTION_DOMAIN).filter(|_| is_nestmate);
+        let definition = Definition {
+            module: Some(if is_nestmate { host.module() } else { vm().method_area.java_base() }),
+            protection_domain: self.root_nullable(domain),
+            hidden: Some(Hidden { nest_host, strong: true, trusted: false }),
+            ..Definition::new(loader, bytes.into())
         };
+        let class = self.derive_from_file(host.arena(), file, definition, digest_of(bytes), alias)?;
+        let source = vm().verbose_class.load(Relaxed).then(|| host.to_string());
+        self.publish_class(class, source.as_deref())
+    }
+
+    fn derive_class_in(
+        &mut self,
+        arena: &'static Arena,
+        mut definition: Definition<'_>,
+    ) -> Result<&'static Class, Thrown> {
+        let (bytes, scope) = (std::mem::take(&mut definition.bytes), definition.scope());
+        let (loader, name, is_hidden) = (definition.loader, definition.name, definition.hidden.is_some());
+        let digest = definition.record.map(|record| record.digest()).or_else(|| digest_of(&bytes));
+        let record = definition.record.or_else(|| archive::find_by_content(scope?, digest?, &bytes));
+        let format = required_format(loader);
+        let file = if let Some(record) = record {
+            let file = record.file();
+            self.check_version(name.unwrap_or(UNNAMED), file.major_version, file.minor_version)?;
+            self.check_class(&file, if record.format() < format { format } else { Format::Trusted }, name, is_hidden)?;
+            file
+        } else {
+            let checked = self.parse_class(&bytes, name)?;
+            self.check_class(&checked, format, name, is_hidden)?;
+            // Only now are the bytes kept, so that a stream of malformed files cannot fill metaspace.
+            match bytes {
+                Cow::Borrowed(mapped) => checked.moved_to(mapped),
+                Cow::Owned(ref bytes) => checked.moved_to(arena.store_all(bytes.iter().copied())),
+            }
+        };
+        let (place, is_unread) = (definition.place, definition.record.is_some());
+        let class = self.derive_from_file(arena, file, Definition { record, ..definition }, digest, None)?;
+        if let Some(scope) = scope {
+            Notes::attach(class, scope, record, is_unread, format);
+            place.into_iter().for_each(|place| archive::note_place(class, place));
+        }
+        Ok(class)
+    }
+
+    fn derive_from_file(
+        &mut self,
+        arena: &'static Arena,
+        file: ClassFile<'static>,
+        definition: Definition<'_>,
+        digest: Option<u64>,
+        alias: Option<Utf8<'_>>,
+    ) -> Result<&'static Class, Thrown> {
+        let Definition { loader, module, protection_domain, class_data, hidden, record, .. } = definition;
         if !loader.is_trusted() && file.name().starts_with(b"java/") {
             let package = package_of(file.name()).to_string().replace('/', ".");
             return Err(self.throw(&SECURITY, format_args!("Prohibited package name: {package}")));
@@ -121,7 +213,10 @@ impl Cx<'_> {
             .or_else(|| loader.package(package_of(file.name())).map(|package| package.module))
             .unwrap_or(if modules_exist { loader.unnamed_module() } else { area.java_base() });
         let trusted = hidden.is_some_and(|hidden| hidden.trusted);
-        let digest = siphon_cache::cache().map(|_| xxh3_64(&bytes));
+        let outlines = match record {
+            Some(record) => Cow::Borrowed(record.outlines()),
+            None => MethodOutline::all_in(&file).map_err(|message| self.throw(&CLASS_FORMAT, message))?.into(),
+        };
         let identity = |digest| Identity::File {
             digest,
             module,
@@ -137,12 +232,13 @@ impl Cx<'_> {
             digest,
             substituted_methods: if loader.is_boot() { crate::jdk::substituted_methods(&file.name()) } else { &[] },
             injected_fields: if loader.is_boot() { vm().jdk.injected_fields(&file.name()) } else { &[] },
+            hidden: hidden.map(|_| alias.unwrap_or(file.name())),
             file,
+            outlines: &outlines,
             arena,
             module,
             superclass,
             interfaces: &interfaces,
-            hidden: hidden.is_some(),
             trusted,
         };
         let class = area.derive(derivation).map_err(|message| self.throw(&CLASS_FORMAT, message))?;
@@ -169,20 +265,19 @@ impl Cx<'_> {
     fn check_class(
         &mut self,
         file: &ClassFile<'_>,
-        loader: &Loader,
+        format: Format,
         name: Option<Utf8<'_>>,
         hidden: bool,
     ) -> Result<(), Thrown> {
         let label = name.unwrap_or(UNNAMED);
-        let nested = is_verified(loader).then(|| file.inner_classes()).into_iter().flatten();
+        let nested = (format > Format::Trusted).then(|| file.inner_classes()).into_iter().flatten();
         let flags = nested.fold(file.flags, |flags, nested| flags | nested.flags);
         if flags.contains(AccessFlags::MODULE) && file.major_version >= version::JAVA_9 {
             let message = format!("{label} is not a class because access_flag ACC_MODULE is set");
             return Err(self.throw(&NO_CLASS_DEF_FOUND, message));
         }
-        if is_verified(loader) {
-            let is_lenient = loader.arena().is_permanent() && !vm().options.verify_all;
-            let names = if is_lenient { Names::Unchecked } else { Names::Checked };
+        if format > Format::Trusted {
+            let names = if format == Format::Lenient { Names::Unchecked } else { Names::Checked };
             file.check_format(label, names).map_err(|message| self.throw(&CLASS_FORMAT, message))?;
         }
         if name.is_some_and(|name| name != file.name()) && !hidden {

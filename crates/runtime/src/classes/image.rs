@@ -13,6 +13,9 @@ use std::path::{Path, PathBuf};
 
 use flate2::bufread::ZlibDecoder;
 use memmap2::Mmap;
+use siphon_cache::{Scope, cache};
+
+use super::archive;
 
 const MAGIC: u32 = 0xcafe_dada;
 const MAJOR_VERSION: u32 = 1;
@@ -32,6 +35,8 @@ pub enum ImageError {
 }
 
 pub(crate) struct Image {
+    /// Changes whenever the file does, in a process that has a cache.
+    pub identity: Option<u64>,
     redirects: &'static [[u8; 4]],
     offsets: &'static [[u8; 4]],
     locations: &'static [u8],
@@ -50,13 +55,25 @@ struct Location {
     bytes: usize,
 }
 
+/// The place of a class in the image that has this identity.
+pub(super) fn place_in(identity: u64, module: &[u8], class: &[u8]) -> u64 {
+    archive::place(archive::place(identity, module), class)
+}
+
 impl Image {
     pub fn open(path: &Path) -> Result<Image, ImageError> {
+        let unreadable = |error| ImageError::Unreadable(path.into(), error);
+        let file = File::open(path).map_err(unreadable)?;
         // SAFETY: an installed JDK's files do not change in place.
-        let map = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
-        let bytes = Box::leak(Box::new(map.map_err(|error| ImageError::Unreadable(path.into(), error))?));
+        let bytes = Box::leak(Box::new(unsafe { Mmap::map(&file) }.map_err(unreadable)?));
+        let stamp = cache().and_then(|_| archive::settled_stamp(&file.metadata().ok()?));
         let malformed = || ImageError::Malformed(path.into());
-        let image = Image::parse(bytes).ok_or_else(malformed)?;
+        let image = Image::parse(bytes, stamp).ok_or_else(malformed)?;
+        if let Some(identity) = stamp
+            && archive::find_by_place(Scope::Jdk, place_in(identity, b"java.base", b"java/lang/Object")).is_some()
+        {
+            return Ok(image);
+        }
         let object = image.locate(b"java.base", b"java/lang/Object").ok_or_else(malformed)?;
         image.read(&object).map(|_| image).ok_or_else(|| match object.compressed_bytes {
             0 => malformed(),
@@ -64,13 +81,20 @@ impl Image {
         })
     }
 
-    fn parse(bytes: &'static [u8]) -> Option<Image> {
+    fn parse(bytes: &'static [u8], identity: Option<u64>) -> Option<Image> {
         let (header, mut rest) = bytes.split_at_checked(HEADER_BYTES)?;
         let word = |index: usize| u32::from_ne_bytes(header.as_chunks().0[index]);
         let [table, locations, strings] = [4, 5, 6].map(|index| word(index) as usize);
         let mut take = |length: usize| rest.split_off(..length);
         let (redirects, offsets) = (take(table * 4)?.as_chunks().0, take(table * 4)?.as_chunks().0);
-        let image = Image { redirects, offsets, locations: take(locations)?, strings: take(strings)?, resources: rest };
+        let image = Image {
+            identity,
+            redirects,
+            offsets,
+            locations: take(locations)?,
+            strings: take(strings)?,
+            resources: rest,
+        };
         (word(0) == MAGIC && word(1) >> 16 == MAJOR_VERSION && table > 0).then_some(image)
     }
 

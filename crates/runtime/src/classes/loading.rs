@@ -1,16 +1,14 @@
 //! Finding a class by name through a loader (JVMS 5.3.1 to 5.3.3).
 
-use std::path::Path;
-
 use parking_lot::Mutex;
 use siphon_classfile::{BasicType, FieldType, Utf8};
 use siphon_method_area::{Class, GROUP_FIELD, Loader, Module, package_of};
+use smallvec::SmallVec;
 
-use super::Definition;
-use super::boot_path::Found;
+use super::{Definition, shortcuts};
 use crate::exceptions::{CLASS_NOT_FOUND, ILLEGAL_ARGUMENT, NO_CLASS_DEF_FOUND};
 use crate::jdk::{self, CLASS_LOADER, CLONEABLE, OBJECT, SERIALIZABLE};
-use crate::{ClassEvent, Cx, Identity, KnownField, KnownMethod, Raw, Reference, Thrown, objects, vm};
+use crate::{ClassEvent, Cx, Handle, Identity, KnownField, KnownMethod, Raw, Reference, Thrown, objects, vm};
 
 const MAX_DIMENSIONS: usize = 255;
 
@@ -24,7 +22,7 @@ fn dimensions(name: Utf8<'_>) -> usize {
     name.iter().take_while(|&&byte| byte == b'[').count()
 }
 
-impl Cx<'_> {
+impl<'s> Cx<'s> {
     /// Loads the classes that the VM itself needs, and gives them their `Class` objects. The first step of boot.
     pub fn load_core_classes(&mut self) -> Result<(), Thrown> {
         use jdk::*;
@@ -50,6 +48,7 @@ impl Cx<'_> {
                 let loader = area.new_loader(arena, object.address(), built_in == Some(b"PlatformClassLoader"));
                 object.set(&GROUP, arena.group().number() as i32);
                 arena.unpin();
+                built_in.into_iter().for_each(|kind| shortcuts::note_built_in(kind, loader));
                 loader.unnamed_module().object.set(Raw::address_of(object.reference(&UNNAMED_MODULE)));
                 object.set(&VMLOADER, loader.address().into());
             }
@@ -117,17 +116,19 @@ impl Cx<'_> {
             None if area.java_base().object.get() == 0 => in_module(area.java_base()),
             None => path.find_appended(name).map(|found| (found, None)),
         };
-        let Some((Found { bytes, source }, module)) = found else { return Ok(None) };
-        let source = source.and_then(Path::to_str);
-        let definition = Definition { name: Some(name), module, source, ..Definition::new(loader, bytes) };
+        let Some((found, module)) = found else { return Ok(None) };
+        let definition = Definition { module, ..found.definition(loader, name) };
+        let source = definition.source;
         // Threads may race to load a boot class. The first to finish wins.
         self.derive_class(definition).and_then(|class| self.publish_class(class, source)).map(Some)
     }
 
     fn ask_loader(&mut self, loader: &'static Loader, name: Utf8<'_>) -> Result<Option<&'static Class>, Thrown> {
+        if let Some(class) = self.take_shortcut(loader, name)? {
+            return if class.loader() == loader { Ok(Some(class)) } else { self.record_class(loader, class).map(Some) };
+        }
         let object = self.root(self.loader_object(loader).expect("only the boot loader has no object"));
-        let binary_name: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
-        let binary_name = self.new_string_from_utf8(Utf8(&binary_name))?;
+        let binary_name = self.new_binary_name(name)?;
         let ask = |cx: &mut Self| match loader.find(name) {
             Some(class) => Ok(Some(class)),
             None => {
@@ -139,6 +140,11 @@ impl Cx<'_> {
         };
         let is_parallel_capable = self.get(object).reference(&PARALLEL_LOCK_MAP).is_some();
         if is_parallel_capable { ask(self) } else { self.synchronized(object, ask) }
+    }
+
+    pub(super) fn new_binary_name(&mut self, name: Utf8<'_>) -> Result<Handle<'s>, Thrown> {
+        let dotted: SmallVec<[u8; 128]> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+        self.new_string_from_utf8(Utf8(&dotted))
     }
 
     /// The class of arrays of `component`.

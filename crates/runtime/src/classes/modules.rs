@@ -12,12 +12,17 @@ static LOADER: KnownField<Reference> = KnownField::new(&MODULE, "loader");
 static NAME_AND_ID: KnownField<Reference> = KnownField::new(&CLASS_LOADER, "nameAndId");
 
 /// What the library says of a named module besides its `Module` object.
-pub struct ModuleDefinition {
+pub struct ModuleDefinition<'a> {
     pub is_open: bool,
     pub version: Option<String>,
     pub location: Option<String>,
     /// In internal form.
-    pub packages: Vec<Vec<u8>>,
+    pub packages: Vec<&'a [u8]>,
+}
+
+/// Whether the VM has been told of this `Module`, as it is of every named one in use.
+pub(super) fn is_defined(object: Raw<'_>) -> bool {
+    object.get(&VMMODULE) != 0
 }
 
 impl Cx<'_> {
@@ -30,7 +35,7 @@ impl Cx<'_> {
         }
     }
 
-    pub fn define_module(&mut self, object: Handle<'_>, definition: ModuleDefinition) -> Result<(), Thrown> {
+    pub fn define_module(&mut self, object: Handle<'_>, definition: ModuleDefinition<'_>) -> Result<(), Thrown> {
         let (area, raw) = (&vm().method_area, self.get(object));
         let name = raw.reference(&NAME).map(Raw::to_modified_utf8);
         let loader = self.loader_of(raw.reference(&LOADER));

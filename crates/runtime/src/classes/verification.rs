@@ -7,6 +7,7 @@ use siphon_layout::class::ClassState;
 use siphon_method_area::{Class, Loader, Signature};
 use siphon_verifier::{Hierarchy, LoadFailed, VerifyError};
 
+use super::questions;
 use crate::exceptions::{CLASS_FORMAT, VERIFY};
 use crate::{Cx, KnownClass, Thrown, vm};
 
@@ -25,13 +26,18 @@ impl Cx<'_> {
     /// As on HotSpot, a class that fails stays unlinked, and every later attempt meets the error afresh.
     #[inline]
     pub fn link(&mut self, class: &'static Class) -> Result<(), Thrown> {
-        if class.state() == ClassState::Loaded { self.link_slowly(class) } else { Ok(()) }
+        if class.state() == ClassState::Loaded { self.link_slowly(class, is_verified(class.loader())) } else { Ok(()) }
     }
 
-    fn link_slowly(&mut self, class: &'static Class) -> Result<(), Thrown> {
+    /// Links a class that the VM has written itself.
+    pub(super) fn link_unverified(&mut self, class: &'static Class) -> Result<(), Thrown> {
+        self.link_slowly(class, false)
+    }
+
+    fn link_slowly(&mut self, class: &'static Class, is_verified: bool) -> Result<(), Thrown> {
         self.check_stack()?;
         class.superclass().iter().chain(class.interfaces()).try_for_each(|supertype| self.link(supertype))?;
-        if is_verified(class.loader()) && !MAGIC_ACCESSOR.is_supertype_of(class) {
+        if is_verified && !MAGIC_ACCESSOR.is_supertype_of(class) {
             self.verify(class)?;
         }
         self.constrain_method_tables(class)?;
@@ -41,7 +47,7 @@ impl Cx<'_> {
     }
 
     fn verify(&mut self, class: &'static Class) -> Result<(), Thrown> {
-        match siphon_verifier::verify(class.class_file(), class.name(), &mut Namespace { cx: self, class }) {
+        match questions::verify(class, &mut Namespace { cx: self, class }) {
             Ok(()) => Ok(()),
             Err(VerifyError::Unverifiable(message)) => Err(self.throw(&VERIFY, message)),
             Err(VerifyError::Malformed(message)) => Err(self.throw(&CLASS_FORMAT, message)),

@@ -28,14 +28,21 @@ impl<'s> Cx<'s> {
     }
 
     fn type_mirror(&mut self, class: &'static Class, ty: FieldType<'_>) -> Result<Handle<'s>, Thrown> {
+        self.resolve_type(class, ty).map(|loaded| self.mirror(loaded))
+    }
+
+    pub(crate) fn resolve_type(&mut self, class: &Class, ty: FieldType<'_>) -> Result<&'static Class, Thrown> {
         let loaded = self.load_type(class.loader(), ty)?;
-        self.check_class_access(class, loaded)?;
-        Ok(self.mirror(loaded))
+        self.check_class_access(class, loaded).map(|()| loaded)
+    }
+
+    pub(crate) fn resolve_field_type(&mut self, class: &Class, descriptor: Utf8<'_>) -> Result<&'static Class, Thrown> {
+        let ty = FieldType::parse(descriptor).ok_or_else(|| self.throw_bad_descriptor(class, descriptor))?;
+        self.resolve_type(class, ty)
     }
 
     fn field_type(&mut self, class: &'static Class, descriptor: Utf8<'_>) -> Result<Handle<'s>, Thrown> {
-        let ty = FieldType::parse(descriptor).ok_or_else(|| self.throw_bad_descriptor(class, descriptor))?;
-        self.type_mirror(class, ty)
+        self.resolve_field_type(class, descriptor).map(|loaded| self.mirror(loaded))
     }
 
     fn throw_bad_descriptor(&mut self, class: &Class, descriptor: Utf8<'_>) -> Thrown {
@@ -113,6 +120,9 @@ impl<'s> Cx<'s> {
             None => self.attempt_resolution(class, |cx| {
                 let dynamic =
                     class.class_file().pool.dynamic(index).ok_or_else(|| cx.throw_wrong_entry(class, index))?;
+                if let Some(site) = cx.spin_call_site(method, bci, dynamic)? {
+                    return Ok(Resolved::CallSite(class.arena().store(site)));
+                }
                 let arguments = cx.bootstrap_arguments(class, index, dynamic, Cx::method_type)?;
                 cx.link_adapter(class, &LINK_CALL_SITE, arguments)
             })?,

@@ -136,6 +136,10 @@ impl<'s> Cx<'s> {
         interned.ok_or_else(|| self.throw_out_of_memory("Too many interned strings"))
     }
 
+    pub(crate) fn is_interned(&self, string: Raw<'_>) -> bool {
+        Raw::address_of(vm().strings.find_or_add(self, string.text(), None)) == string.address()
+    }
+
     /// The interned string for a literal or a name.
     pub fn intern_utf8(&mut self, text: Utf8<'_>) -> Result<Handle<'s>, Thrown> {
         with_decoded(text, |text| match self.root_nullable(vm().strings.find_or_add(self, text, None)) {

@@ -109,7 +109,7 @@ pub struct Work<'a> {
 }
 
 impl Work<'_> {
-    pub fn run(self) {
+    pub fn run(&self) {
         self.cache.record_misses();
         self.keepers.iter().for_each(|keeper| (keeper.save)(self.cache));
     }

@@ -89,6 +89,7 @@ fn there_is_one_worker_and_it_explains_the_miss() {
     let work = cache.claim_work().unwrap();
     assert!(cache.claim_work().is_none());
     work.run();
+    drop(work);
     assert!(cache.directory.describe().contains("It missed its code: what had been saved was for another JDK."));
 }
 

@@ -36,7 +36,7 @@ pub static MODES: [Mode; 9] = [
     Mode::new("compile", &[COMPILE], &[COMPILED]),
     Mode::new("gc", &[GC], &[COLLECTED]),
     Mode::new("deopt", &[COMPILE, DEOPT], &[DEOPTIMISED]),
-    Mode { warm: true, ..Mode::new("warm", &[], &[]) },
+    Mode { warm: true, ..Mode::new("warm", &[], &[Evidence::Positive("remembered_installed")]) },
     Mode { standard: false, ..Mode::new("compile-gc", &[COMPILE, GC], &[COMPILED, COLLECTED]) },
     Mode { standard: false, ..Mode::new("boot", &["-XX:+StressAtBoot", COMPILE, GC, DEOPT], &[COLLECTED]) },
 ];

@@ -14,11 +14,12 @@ use siphon_method_area::metaspace;
 use siphon_os::Mapping;
 use siphon_runtime::{fatal, vm};
 
-use crate::arch;
 use crate::compiled::Compiled;
+use crate::policy::Task;
+use crate::{arch, jit};
 
 /// Each piece of code starts a cache line.
-const GRANULE: usize = 64;
+pub const GRANULE: usize = 64;
 
 pub struct CodeSpace {
     top: AtomicUsize,
@@ -62,6 +63,18 @@ impl CodeSpace {
         Some(start)
     }
 
+    /// Maps the first `bytes` of a file of the cache, and puts `stubs` at their start. The space must be unused.
+    pub fn start_with(&self, file: &File, bytes: usize, stubs: &[u8]) -> Option<()> {
+        let start = self.allocate(bytes).filter(|&start| start == CODE.start)?;
+        // SAFETY: the range has just been allocated.
+        unsafe {
+            siphon_os::map_code(start..start + bytes, file, siphon_cache::ALIGNMENT).ok()?;
+            write(start, &stubs[..stubs.len().min(bytes)]);
+        }
+        vm().counters.code_bytes.fetch_add(bytes as u64, Ordering::Relaxed);
+        Some(())
+    }
+
     /// Takes back code that nothing will run again.
     pub fn free(&self, range: Range<usize>) {
         let bytes = range.len().next_multiple_of(GRANULE);
@@ -97,21 +110,26 @@ impl CodeSpace {
         unsafe { AtomicU32::from_ptr((self.owners.start() as *mut u32).add((address - CODE.start) / GRANULE)) }
     }
 
+    pub fn name_for_perf(&self, code: Range<usize>, task: Task) {
+        if let Some(mut file) = self.perf_map.as_ref() {
+            _ = file.write_all(format!("{:x} {:x} {task}\n", code.start, code.len()).as_bytes());
+        }
+    }
+
     pub fn register(&self, compiled: Compiled) -> &'static Compiled {
         let compiled = compiled.home.arena.store(compiled);
         for address in compiled.range.clone().step_by(GRANULE) {
             self.owner(address).store(metaspace::address_of(compiled), Ordering::Release);
         }
-        if let Some(mut file) = self.perf_map.as_ref() {
-            _ = file.write_all(
-                format!("{:x} {:x} {}\n", compiled.range.start, compiled.range.len(), compiled.task).as_bytes(),
-            );
-        }
+        self.name_for_perf(compiled.range.clone(), compiled.task);
         compiled
     }
 
     /// The code that contains `pc`.
     pub fn find(&self, pc: usize) -> &'static Compiled {
+        if let Some(remembered) = jit().remembered.as_ref().filter(|remembered| remembered.contains(pc)) {
+            return remembered.find(pc);
+        }
         let owner = self.owner(pc).load(Ordering::Acquire);
         assert!(owner != 0, "{pc:#x} is not in a compiled method");
         // SAFETY: only the addresses of `Compiled`s are stored.

@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use siphon_codegen::{Code, RelocationKind, Tables, Target, call_instruction};
 use siphon_method_area::{Class, Method};
-use siphon_runtime::Cx;
 use siphon_runtime::classes::keep_classes_loaded;
+use siphon_runtime::{Cx, fatal, vm};
 
 use crate::code_space::{self, CODE_SPACE};
-use crate::oracle::{Names, unique_target};
+use crate::names::Names;
+use crate::oracle::unique_target;
 use crate::policy::Task;
 use crate::unloading::Home;
 use crate::{arch, entries, jit};
@@ -20,11 +21,13 @@ pub struct Compiled {
     pub tables: Tables,
     pub names: Names,
     pub home: Home,
+    /// Its number among the remembered units, if it is one.
+    pub unit: Option<u32>,
+    /// How often it has deoptimised to wait for a link.
+    pub waits: AtomicU32,
     /// How often its guards have failed.
     pub traps: AtomicU32,
     discarded: AtomicBool,
-    /// Where its calls return to once it is discarded.
-    deoptimizer: usize,
 }
 
 /// Every instance of `receiver` selects `target` for `method`.
@@ -41,11 +44,41 @@ impl Assumption {
     }
 }
 
+/// Makes the field at `at` in `code`, which is to lie at `start`, name `target`.
+pub fn relocate(code: &mut [u8], start: usize, at: usize, kind: RelocationKind, target: usize) {
+    let (value, bytes) = match kind {
+        RelocationKind::Absolute => (target, 8),
+        RelocationKind::Absolute32 => (target, 4),
+        RelocationKind::Relative => (target.wrapping_sub(start + at), 4),
+    };
+    code[at..][..bytes].copy_from_slice(&value.to_le_bytes()[..bytes]);
+}
+
+/// Where the calls of discarded code return to.
+fn deoptimizer() -> Option<usize> {
+    CODE_SPACE.near(arch::returned_to_discarded_code as *const () as usize)
+}
+
 impl Compiled {
+    fn new(task: Task, range: Range<usize>, tables: Tables, names: Names, home: Home, unit: Option<u32>) -> Compiled {
+        let (waits, traps, discarded) = Default::default();
+        Compiled { task, range, tables, names, home, unit, waits, traps, discarded }
+    }
+
+    pub fn remembered(unit: u32, task: Task, range: Range<usize>, tables: Tables, names: Names) -> Compiled {
+        let home = Home { arena: vm().method_area.permanent_arena(), classes: Box::default() };
+        Compiled::new(task, range, tables, names, home, Some(unit))
+    }
+
+    /// Whether compiling it again would give something better.
+    pub fn has_failed(&self) -> bool {
+        self.traps.load(Ordering::Relaxed) > 0 || self.is_discarded()
+    }
+
     /// Copies `code` into the code space, where nothing calls it yet. `None` if there is no room.
     pub fn link(task: Task, code: Code, names: Names, home: Home) -> Option<&'static Compiled> {
         let Code { mut bytes, relocations, mut tables } = code;
-        let length = bytes.len();
+        let length = deoptimizer().map(|_| bytes.len())?;
         let start = CODE_SPACE.add(length, |start| {
             for relocation in relocations {
                 let target = match (relocation.target, relocation.kind) {
@@ -53,21 +86,13 @@ impl Compiled {
                     (Target::Stub(stub), RelocationKind::Relative) => CODE_SPACE.near(entries::address_of(stub))?,
                     (Target::Stub(stub), _) => entries::address_of(stub),
                 };
-                let (at, target) = (relocation.offset as usize, target.wrapping_add_signed(relocation.addend as isize));
-                match relocation.kind {
-                    RelocationKind::Absolute => bytes[at..][..8].copy_from_slice(&target.to_le_bytes()),
-                    RelocationKind::Absolute32 => bytes[at..][..4].copy_from_slice(&(target as u32).to_le_bytes()),
-                    RelocationKind::Relative => {
-                        bytes[at..][..4].copy_from_slice(&(target.wrapping_sub(start + at) as u32).to_le_bytes())
-                    }
-                }
+                let target = target.wrapping_add_signed(relocation.addend as isize);
+                relocate(&mut bytes, start, relocation.offset as usize, relocation.kind, target);
             }
             Some(bytes)
         })?;
         tables.shrink_to_fit();
-        let deoptimizer = CODE_SPACE.near(arch::returned_to_discarded_code as *const () as usize)?;
-        let (range, traps, discarded) = (start..start + length, AtomicU32::new(0), AtomicBool::new(false));
-        Some(CODE_SPACE.register(Compiled { task, range, tables, names, home, traps, discarded, deoptimizer }))
+        Some(CODE_SPACE.register(Compiled::new(task, start..start + length, tables, names, home, None)))
     }
 
     pub fn is_discarded(&self) -> bool {
@@ -80,17 +105,20 @@ impl Compiled {
     /// The world must be stopped, and nothing may enter the code again.
     unsafe fn discard(&self) {
         self.discarded.store(true, Ordering::Release);
+        let deoptimizer = deoptimizer().unwrap_or_else(|| fatal("the code space is full"));
         for safepoint in &self.tables.safepoints {
             let at = self.range.start + safepoint.offset as usize;
             // SAFETY: each frame is at a safepoint, so the only instructions that will run are these.
-            unsafe { code_space::write(at, &call_instruction(at, self.deoptimizer)) }
+            unsafe { code_space::write(at, &call_instruction(at, deoptimizer)) }
         }
     }
 }
 
 impl Drop for Compiled {
     fn drop(&mut self) {
-        CODE_SPACE.free(self.range.clone());
+        if self.unit.is_none() {
+            CODE_SPACE.free(self.range.clone());
+        }
     }
 }
 

@@ -16,7 +16,8 @@ pub fn address_of(stub: Stub) -> usize {
         Stub::Leaf(leaf) => return leaves::address_of(leaf),
         Stub::Deoptimize => arch::trap,
         Stub::StillHot => arch::counted_down,
-        Stub::Poll | Stub::Barrier => arch::poll,
+        Stub::Poll => arch::poll,
+        Stub::Barrier => arch::barrier,
         Stub::New => arch::new,
         Stub::NewArray => arch::new_array,
         Stub::Lock => arch::lock,
@@ -91,8 +92,12 @@ pub extern "C" fn poll(_: usize, _: usize, caller: Caller) {
     caller.enter(|cx| cx.poll());
 }
 
-pub extern "C" fn barrier(_: usize, _: usize, caller: Caller) {
-    deoptimize(caller, Cause::Declined, Resume::Execute)
+pub extern "C" fn barrier(barrier: u32, _: usize, caller: Caller) {
+    match caller.enter(|cx| crate::remembered::pass_barrier(cx, barrier)) {
+        Ok(true) => {}
+        Ok(false) => deoptimize(caller, Cause::Trap, Resume::Execute),
+        Err(_) => deoptimize(caller, Cause::Trap, Resume::Throw),
+    }
 }
 
 pub extern "C" fn new(class: Named, _: usize, caller: Caller) -> usize {

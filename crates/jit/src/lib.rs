@@ -1,9 +1,9 @@
 //! Connects the optimising compiler to the running VM.
 //!
 //! ```text
-//! interpreter --hot--> policy --queue--> worker: archive, or oracle + optimizer + codegen --> install
-//!      ^                                                                                        |
-//!      +------------ deoptimise: a guard fails, a class breaks an assumption <------------------+
+//! interpreter --hot--> policy --queue--> worker: oracle + optimizer + codegen --> install <-- remembered
+//!      ^                                                                            |
+//!      +-------- deoptimise: a guard fails, a class breaks an assumption <----------+
 //! ```
 //!
 //! # Invariants
@@ -23,10 +23,15 @@ mod entries;
 mod frames;
 pub mod journal;
 mod leaves;
-
+mod names;
 mod oracle;
 mod policy;
+mod profiles;
+mod recall;
+mod remembered;
+mod saving;
 mod session;
+mod timeline;
 mod unloading;
 mod worker;
 
@@ -34,12 +39,16 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Once, OnceLock};
 
 use parking_lot::{Condvar, Mutex};
+use siphon_classfile::BasicType;
 use siphon_method_area::{Class, Method, Placement};
 use siphon_runtime::stack::{CompiledFrame, FrameValues, Resumption};
 use siphon_runtime::{ClassEvent, Compiler, Cx, HotLoop, Identity, vm};
 
 use crate::commands::Commands;
 use crate::frames::Stopped;
+use crate::policy::Task;
+use crate::remembered::Remembered;
+use crate::timeline::Timeline;
 pub use crate::unloading::forget_dead_classes;
 
 struct Jit {
@@ -49,6 +58,11 @@ struct Jit {
     queued: Condvar,
     finished: Condvar,
     worker: Once,
+    /// Held by the worker whenever it may touch anything shared.
+    busy: Mutex<()>,
+    /// The code of earlier runs, and what this one will tell later ones. Without a cache there is neither.
+    remembered: Option<Remembered>,
+    timeline: Option<Timeline>,
 }
 
 static JIT: OnceLock<Jit> = OnceLock::new();
@@ -63,7 +77,7 @@ enum Counter {
     OsrCompilations,
     Deoptimizations,
     StressDeoptimizations,
-    ArchivedMethodsInstalled,
+    RememberedInstalled,
 }
 
 static COUNTS: [AtomicU64; 5] = [const { AtomicU64::new(0) }; 5];
@@ -81,29 +95,47 @@ impl Counter {
 /// What the compiler has done so far, by name.
 pub fn counters() -> [(&'static str, u64); 5] {
     let names =
-        ["compilations", "osr_compilations", "deoptimizations", "stress_deoptimizations", "archived_methods_installed"];
+        ["compilations", "osr_compilations", "deoptimizations", "stress_deoptimizations", "remembered_installed"];
     std::array::from_fn(|index| (names[index], COUNTS[index].load(Relaxed)))
 }
 
 /// Gives the VM its compiler, before any bytecode runs. The compiler's thread starts when it is first needed.
 pub fn install() {
-    let commands = Commands::parse(&vm().options.compile_commands);
-    let (registry, queued, finished) = Default::default();
-    vm().set_compiler(JIT.get_or_init(|| Jit { commands, registry, queued, finished, worker: Once::new() }));
+    let options = &vm().options;
+    let commands = Commands::parse(&options.compile_commands);
+    // These ask for other code than would be remembered.
+    let is_ordinary = options.compile_commands.is_empty() && !options.compile_eagerly && !options.stress_deopt;
+    let cache = siphon_cache::cache().filter(|_| is_ordinary).inspect(|cache| cache.add_keeper(saving::KEEPER));
+    let (remembered, timeline) = (cache.and_then(Remembered::open), cache.map(|_| Timeline::default()));
+    let ((registry, queued, finished, busy), worker) = (Default::default(), Once::new());
+    vm().set_compiler(JIT.get_or_init(|| Jit {
+        commands,
+        registry,
+        queued,
+        finished,
+        worker,
+        busy,
+        remembered,
+        timeline,
+    }));
 }
 
 /// Keeps the compiler's thread out of all shared state for as long as the result lasts. The caller must be safe.
-pub fn hold_still() -> impl Sized {}
+pub fn hold_still() -> impl Sized {
+    JIT.get().map(|jit| jit.busy.lock())
+}
 
 impl Compiler for Jit {
-    fn place(&self, _: &Identity<'_>) -> Option<Placement> {
-        None
+    fn place(&self, identity: &Identity<'_>) -> Option<Placement> {
+        self.remembered.as_ref()?.place(identity)
     }
 
-    fn observe(&self, _: &'static Class, _: ClassEvent) {}
+    fn observe(&self, class: &'static Class, event: ClassEvent) {
+        recall::observe(class, event);
+    }
 
-    fn recall(&self, _: &Cx, _: &'static Method) -> bool {
-        false
+    fn recall(&self, cx: &Cx, method: &'static Method) -> bool {
+        recall::first_call(cx, Task { method, osr: None })
     }
 
     fn hot_method(&self, cx: &mut Cx, method: &'static Method, invocations: u64) -> u32 {
@@ -115,6 +147,11 @@ impl Compiler for Jit {
     }
 
     fn class_linked(&self, cx: &mut Cx, class: &'static Class) {
+        // A store to a byte array is compiled as a test for this class.
+        _ = cx.array_class_of(vm().method_area.primitive(BasicType::Boolean)).map_err(|thrown| _ = cx.catch(thrown));
+        if let (Some(remembered), Some(number)) = (&self.remembered, class.placement_number()) {
+            remembered.select_ahead(number, class);
+        }
         compiled::discard_contradicted(cx, class);
     }
 
@@ -127,7 +164,11 @@ impl Compiler for Jit {
     }
 
     fn visit_classes(&self, frame: CompiledFrame, visit: &mut dyn FnMut(&'static Class)) {
-        code_space::CODE_SPACE.find(frame.pc).home.classes.iter().copied().for_each(visit);
+        let stopped = Stopped::at(frame);
+        // Remembered code outlasts its classes, and can reach none that has gone.
+        let running =
+            stopped.activations().filter(|_| stopped.compiled.unit.is_some()).map(|(method, _)| method.class());
+        running.chain(stopped.compiled.home.classes.iter().copied()).for_each(visit);
     }
 
     fn values(&self, frame: CompiledFrame, index: usize) -> FrameValues {

@@ -1,11 +1,11 @@
 //! Answers the optimiser's questions from the running VM, without loading, linking or initialising anything.
 
 use std::mem::offset_of;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use siphon_classfile::{self as classfile, BasicType, Instruction, InvokeKind, Kind, Utf8};
 use siphon_heap::RootSlot;
-use siphon_interpreter::Profile;
 use siphon_layout::class::Shape;
 use siphon_method_area::{self as area, Annotations, CallSite, Class, ConcreteSubtypes, Field, Method, Resolved};
 use siphon_optimizer::*;
@@ -13,59 +13,19 @@ use siphon_runtime::jdk::{
     CLASS, CLASS_VMCLASS, LAMBDA_FORM, LAMBDA_FORM_VMENTRY, MEMBER_NAME, MEMBER_NAME_VMTARGET, METHOD_HANDLE,
     METHOD_HANDLE_FORM, REFERENCE, REFERENCE_REFERENT,
 };
-use siphon_runtime::{Cx, Handle, Thread, Value, vm};
+use siphon_runtime::linking::resolve_quietly;
+use siphon_runtime::{Cx, Handle, Raw, Thread, Value, vm};
 
 use crate::commands::Command;
 use crate::compiled::Assumption;
 use crate::jit;
+use crate::names::Names;
+use crate::profiles::Profiles;
 use crate::unloading::Home;
 
 /// Packages whose final fields nothing changes after construction: reflection cannot reach them.
 const TRUSTED_PACKAGES: [&str; 5] =
     ["java/lang", "java/lang/invoke", "sun/invoke/util", "jdk/internal/reflect", "java/util/concurrent/atomic"];
-
-/// What the identifiers of one compilation stand for.
-#[derive(Default)]
-pub struct Names {
-    classes: Vec<&'static Class>,
-    methods: Vec<&'static Method>,
-    variables: Vec<&'static Field>,
-    roots: Vec<RootSlot>,
-}
-
-impl Names {
-    pub fn class(&self, id: ClassId) -> &'static Class {
-        self.classes[id.0 as usize]
-    }
-
-    pub fn method(&self, id: MethodId) -> &'static Method {
-        self.methods[id.0 as usize]
-    }
-
-    pub fn root(&self, id: ObjectId) -> RootSlot {
-        self.roots[id.0 as usize]
-    }
-
-    /// The classes, and those of the members.
-    pub fn classes(&self) -> impl Iterator<Item = &'static Class> {
-        let owners = self.methods.iter().map(|method| method.class()).chain(self.variables.iter().map(|it| it.class()));
-        self.classes.iter().copied().chain(owners)
-    }
-
-    pub fn roots_mut(&mut self) -> impl Iterator<Item = &mut RootSlot> {
-        self.roots.iter_mut()
-    }
-
-    pub fn address_of(&self, symbol: Symbol) -> usize {
-        match symbol {
-            Symbol::Class(id) => self.class(id).address() as usize,
-            Symbol::Method(id) => self.method(id).address() as usize,
-            Symbol::Variable(id) => self.variables[id.0 as usize].offset(),
-            Symbol::Root(id) => self.root(id).address() as usize,
-            _ => unreachable!("only remembered code has barriers"),
-        }
-    }
-}
 
 pub struct LiveOracle {
     thread: &'static Thread,
@@ -74,9 +34,7 @@ pub struct LiveOracle {
     ids: FxHashMap<u32, u32>,
     method_infos: Vec<Option<MethodInfo>>,
     pub assumptions: Vec<Assumption>,
-    /// Whether an instruction counts as linked once its constant pool entry is resolved, though it has never run.
-    pub trusts_pool: bool,
-    pub saw_call_site: bool,
+    pub profiles: Rc<Profiles>,
 }
 
 impl Drop for LiveOracle {
@@ -138,10 +96,9 @@ fn may_be_assigned_late(field: &Field) -> bool {
 
 impl LiveOracle {
     /// `root` becomes method 0.
-    pub fn new(root: &'static Method, thread: &'static Thread) -> LiveOracle {
+    pub fn new(root: &'static Method, thread: &'static Thread, profiles: Rc<Profiles>) -> LiveOracle {
         let (names, ids, method_infos, assumptions) = Default::default();
-        let mut oracle =
-            LiveOracle { thread, names, ids, method_infos, assumptions, trusts_pool: false, saw_call_site: false };
+        let mut oracle = LiveOracle { thread, names, ids, method_infos, assumptions, profiles };
         oracle.method_id(root);
         oracle
     }
@@ -157,23 +114,33 @@ impl LiveOracle {
         (names, home)
     }
 
-    fn intern<T>(ids: &mut FxHashMap<u32, u32>, address: u32, table: &mut Vec<T>, item: T) -> u32 {
-        *ids.entry(address).or_insert_with(|| {
-            table.push(item);
-            table.len() as u32 - 1
-        })
-    }
-
     pub fn class_id(&mut self, class: &'static Class) -> ClassId {
-        ClassId(Self::intern(&mut self.ids, class.address(), &mut self.names.classes, class))
-    }
-
-    pub fn knows(&self, class: &Class) -> bool {
-        self.ids.contains_key(&class.address())
+        ClassId(*self.ids.entry(class.address()).or_insert_with(|| self.names.add_class(class)))
     }
 
     fn method_id(&mut self, method: &'static Method) -> MethodId {
-        MethodId(Self::intern(&mut self.ids, method.address(), &mut self.names.methods, method))
+        MethodId(*self.ids.entry(method.address()).or_insert_with(|| self.names.add_method(method)))
+    }
+
+    fn variable_id(&mut self, field: &'static Field) -> VariableId {
+        VariableId(*self.ids.entry(field.address()).or_insert_with(|| {
+            self.names.variables.push(field);
+            self.names.variables.len() as u32 - 1
+        }))
+    }
+
+    pub fn class_of_object(&self, object: ObjectId) -> &'static Class {
+        self.inspect(object, |cx, object| cx.class_of(object))
+    }
+
+    /// The class that a `Class` object stands for, or else the object's own.
+    pub fn subject_of(&self, object: ObjectId) -> &'static Class {
+        self.inspect(object, |cx, object| mirrored(cx.get(object)).unwrap_or(cx.class_of(object)))
+    }
+
+    pub fn field_of(&self, object: ObjectId, offset: u32) -> Option<&'static Field> {
+        let mut fields = self.class_of_object(object).ancestry().flat_map(Class::fields);
+        fields.find(|field| !field.is_static() && field.offset() == offset as usize)
     }
 
     /// Runs `body` with collection held off.
@@ -212,7 +179,7 @@ impl LiveOracle {
         self.constant(|cx| Some(Value::Reference(cx.load_handle(slot))))
     }
 
-    fn value_of(&mut self, field: &'static Field, holder: Option<RootSlot>) -> Option<Constant> {
+    pub fn value_of(&mut self, field: &'static Field, holder: Option<RootSlot>) -> Option<Constant> {
         let is_constant = is_constant(field) && (!field.is_static() || field.class().is_initialized());
         if !is_constant && !field.is_stable() {
             return None;
@@ -223,16 +190,15 @@ impl LiveOracle {
         })
     }
 
-    /// The instruction at `site` and its class, if it has been linked.
+    /// The instruction at `site` and its class, if some process has linked it. This one may have yet to, and the classes
+    /// that it names may have changed, so the checks of linking are made again.
     fn linked(&self, site: Site) -> Option<(Instruction<'static>, &'static Class)> {
         let method = self.names.method(site.method);
-        let has_run = || Profile::of(method).is_some_and(|profile| !profile.site(site.bci).unlinked);
         let (instruction, _) = Instruction::decode(method.code()?.bytecode, site.bci).ok()?;
-        (self.trusts_pool || has_run()).then_some((instruction, method.class()))
+        self.profiles.site(method, site.bci)?.is_linked.then_some((instruction, method.class()))
     }
 
     fn call_site(&mut self, site: &CallSite) -> Option<Linkage> {
-        self.saw_call_site = true;
         let appendix = site.appendix.and_then(|slot| self.held_by(slot));
         Some(Linkage { method: self.method_id(site.adapter), is_dispatched: false, receiver: None, appendix })
     }
@@ -270,8 +236,31 @@ impl LiveOracle {
     }
 }
 
-fn resolved_class(class: &Class, index: u16) -> Option<&'static Class> {
-    if let Resolved::Class(resolved) = class.resolved(index)? { Some(resolved) } else { None }
+fn resolved_class(class: &'static Class, index: u16) -> Option<&'static Class> {
+    if let Resolved::Class(resolved) = resolve_quietly(class, index)? { Some(resolved) } else { None }
+}
+
+fn mirrored(object: Raw<'_>) -> Option<&'static Class> {
+    (object.class() == CLASS.get()).then(|| object.as_class())
+}
+
+/// What the class library has linked the instruction at `bci` to.
+pub fn call_site_at(method: &'static Method, bci: Bci) -> Option<&'static CallSite> {
+    let outcome = match Instruction::decode(method.code()?.bytecode, bci).ok()?.0 {
+        Instruction::Invoke(_, index) => method.class().resolved(index),
+        _ => method.details().call_sites.lock().get(&bci).copied(),
+    };
+    if let Resolved::CallSite(site) = outcome? { Some(site) } else { None }
+}
+
+/// The entry point of a method handle's form, or the method that a `MemberName` names.
+pub fn target_of(mut object: Raw<'_>) -> Option<&'static Method> {
+    if METHOD_HANDLE.is_supertype_of(object.class()) {
+        object = object.reference(&METHOD_HANDLE_FORM)?.reference(&LAMBDA_FORM_VMENTRY)?;
+    }
+    let address = MEMBER_NAME.is_supertype_of(object.class()).then(|| object.get(&MEMBER_NAME_VMTARGET) as u32)?;
+    // SAFETY: the library links only to resolved `MemberName`s of methods.
+    (address != 0).then(|| unsafe { Method::at(address) })
 }
 
 impl Oracle for LiveOracle {
@@ -290,7 +279,7 @@ impl Oracle for LiveOracle {
     }
 
     fn method(&mut self, id: MethodId) -> MethodInfo {
-        self.method_infos.resize(self.names.methods.len(), None);
+        self.method_infos.resize(self.method_infos.len().max(id.0 as usize + 1), None);
         let info = self.method_infos[id.0 as usize].unwrap_or_else(|| self.describe(self.names.method(id)));
         *self.method_infos[id.0 as usize].insert(info)
     }
@@ -318,9 +307,8 @@ impl Oracle for LiveOracle {
     fn class_at(&mut self, site: Site) -> Option<ClassId> {
         use Instruction::*;
         let class = match self.linked(site)? {
-            (New(index) | CheckCast(index) | InstanceOf(index) | MultiANewArray(index, _), class) => {
-                resolved_class(class, index)
-            }
+            (New(index), class) => resolved_class(class, index).filter(|class| class.is_instantiable()),
+            (CheckCast(index) | InstanceOf(index) | MultiANewArray(index, _), class) => resolved_class(class, index),
             (ANewArray(index), class) => resolved_class(class, index)?.array_class(),
             (NewArray(element), _) => vm().method_area.primitive(element).array_class(),
             _ => None,
@@ -330,18 +318,17 @@ impl Oracle for LiveOracle {
 
     fn field_at(&mut self, site: Site) -> Option<FieldInfo> {
         use Instruction::*;
-        let (GetField(index) | PutField(index) | GetStatic(index) | PutStatic(index), class) = self.linked(site)?
+        let (access @ (GetField(index) | PutField(index) | GetStatic(index) | PutStatic(index)), class) =
+            self.linked(site)?
         else {
             return None;
         };
-        let Resolved::Field(field) = class.resolved(index)? else { return None };
+        let Resolved::Field(field) = resolve_quietly(class, index)? else { return None };
+        let is_forbidden =
+            matches!(access, PutField(_) | PutStatic(_)) && field.flags().is_final() && field.class() != class;
+        (field.is_static() == matches!(access, GetStatic(_) | PutStatic(_)) && !is_forbidden).then_some(())?;
         let location = match field.is_static() {
-            true => FieldLocation::Static(VariableId(Self::intern(
-                &mut self.ids,
-                field.address(),
-                &mut self.names.variables,
-                field,
-            ))),
+            true => FieldLocation::Static(self.variable_id(field)),
             false => FieldLocation::Instance(field.offset() as u32),
         };
         let descriptor = field.descriptor();
@@ -361,18 +348,13 @@ impl Oracle for LiveOracle {
     }
 
     fn linkage_at(&mut self, site: Site) -> Option<Linkage> {
-        let (kind, index, class) = match self.linked(site)? {
-            (Instruction::Invoke(kind, index), class) => (kind, index, class),
-            _ => {
-                let outcome = self.names.method(site.method).details().call_sites.lock().get(&site.bci).copied();
-                return if let Resolved::CallSite(site) = outcome? { self.call_site(site) } else { None };
-            }
-        };
-        let method = match class.resolved(index)? {
-            Resolved::Method(method) => method,
-            Resolved::CallSite(site) => return self.call_site(site),
-            _ => return None,
-        };
+        let (instruction, class) = self.linked(site)?;
+        if let Some(site) = call_site_at(self.names.method(site.method), site.bci) {
+            return self.call_site(site);
+        }
+        let Instruction::Invoke(kind, index) = instruction else { return None };
+        let Resolved::Method(method) = resolve_quietly(class, index)? else { return None };
+        (method.is_static() == (kind == InvokeKind::Static)).then_some(())?;
         let named = resolved_class(class, class.class_file().pool.member_ref(index)?.class_index)?;
         let is_dispatched = matches!(kind, InvokeKind::Virtual | InvokeKind::Interface);
         let method = match kind {
@@ -389,7 +371,8 @@ impl Oracle for LiveOracle {
             return None;
         };
         let entry = method.class().class_file().pool.get(index)?;
-        match (entry, method.class().resolved(index)) {
+        let is_linked = matches!(entry, classfile::Constant::Class(_)) && self.linked(site).is_some();
+        match (entry, if is_linked { resolve_quietly(method.class(), index) } else { method.class().resolved(index) }) {
             (classfile::Constant::Integer(value), _) => Some(Constant::Bits(Type::Int, value.into())),
             (classfile::Constant::Long(value), _) => Some(Constant::Bits(Type::Long, value)),
             (classfile::Constant::Float(value), _) => Some(Constant::Bits(Type::Float, value.to_bits().into())),
@@ -419,8 +402,7 @@ impl Oracle for LiveOracle {
     }
 
     fn class_of(&mut self, object: ObjectId) -> ClassId {
-        let class = self.inspect(object, |cx, object| cx.class_of(object));
-        self.class_id(class)
+        self.class_id(self.class_of_object(object))
     }
 
     fn mirror(&mut self, class: ClassId) -> Option<ObjectId> {
@@ -432,9 +414,7 @@ impl Oracle for LiveOracle {
     }
 
     fn mirrored(&mut self, object: ObjectId) -> Option<ClassId> {
-        let class =
-            self.inspect(object, |cx, object| (cx.class_of(object) == CLASS.get()).then(|| cx.get(object).as_class()));
-        class.map(|class| self.class_id(class))
+        self.inspect(object, |cx, object| mirrored(cx.get(object))).map(|class| self.class_id(class))
     }
 
     fn length(&mut self, array: ObjectId) -> Option<u32> {
@@ -446,9 +426,7 @@ impl Oracle for LiveOracle {
     }
 
     fn field_value(&mut self, object: ObjectId, offset: u32) -> Option<Constant> {
-        let mut fields = self.inspect(object, |cx, object| cx.class_of(object)).ancestry().flat_map(Class::fields);
-        let field = fields.find(|field| !field.is_static() && field.offset() == offset as usize)?;
-        self.value_of(field, Some(self.names.root(object)))
+        self.value_of(self.field_of(object, offset)?, Some(self.names.root(object)))
     }
 
     fn element_value(&mut self, array: ObjectId, index: u32) -> Option<Constant> {
@@ -460,15 +438,7 @@ impl Oracle for LiveOracle {
     }
 
     fn target(&mut self, object: ObjectId) -> Option<MethodId> {
-        let address = self.inspect(object, |cx, object| {
-            let mut object = cx.get(object);
-            if METHOD_HANDLE.is_supertype_of(object.class()) {
-                object = object.reference(&METHOD_HANDLE_FORM)?.reference(&LAMBDA_FORM_VMENTRY)?;
-            }
-            MEMBER_NAME.is_supertype_of(object.class()).then(|| object.get(&MEMBER_NAME_VMTARGET) as u32)
-        });
-        // SAFETY: the library links only to resolved `MemberName`s of methods.
-        address.filter(|&address| address != 0).map(|address| self.method_id(unsafe { Method::at(address) }))
+        self.inspect(object, |cx, object| target_of(cx.get(object))).map(|method| self.method_id(method))
     }
 
     fn offset(&mut self, field: KnownField) -> Option<u32> {

@@ -15,6 +15,8 @@ use siphon_runtime::{Cx, HotLoop, vm};
 
 use crate::compiled::{self, Assumption, Compiled};
 use crate::frames::Stopped;
+use crate::recall::{self, Outcome};
+use crate::remembered::Status;
 use crate::{Counter, jit, worker};
 
 /// After this many compilations of one task, the next keeps what the profile never saw.
@@ -25,6 +27,11 @@ const STRESS_DISCARD_PERIOD: u64 = 13;
 const TRAP_WEIGHT: u64 = 20;
 /// What a thorough compilation saves on this many invocations, a first one saves on each.
 const COMPILED_PER_INTERPRETED: u64 = 200;
+/// After deoptimising this often to wait for links, remembered code is taken to be waiting in vain.
+const PATIENCE_WITH_LINKS: u32 = 200;
+/// What a compilation, and remembered code that fails, add to the [news](crate::timeline::Timeline::news).
+const COMPILATION_NEWS: u32 = 4;
+const FAILURE_NEWS: u32 = 1;
 /// How many iterations of a loop count as one invocation.
 const ITERATIONS_PER_INVOCATION: u64 = 4;
 
@@ -117,8 +124,8 @@ pub struct Job {
     pub task: Task,
     pub prune: bool,
     pub thorough: bool,
-    /// Whether no code of this thoroughness has yet been found wanting.
-    pub is_first: bool,
+    /// Whether the code counts its invocations.
+    pub counts: bool,
 }
 
 #[derive(Default)]
@@ -135,7 +142,30 @@ impl Registry {
     }
 
     pub fn code(&self, task: Task) -> Option<&'static Compiled> {
+        let installed = || task.remembered().filter(|&(remembered, unit)| remembered.status(unit) == Status::Installed);
+        self.own_code(task).or_else(|| installed().map(|(remembered, unit)| remembered.compiled(unit)))
+    }
+
+    /// The code that this process has compiled for the task.
+    pub fn own_code(&self, task: Task) -> Option<&'static Compiled> {
         self.records.get(&task.key())?.code
+    }
+
+    /// Whether the task has been promoted, and how often its remembered code has been called.
+    pub fn heat(&self, task: Task) -> (bool, u32) {
+        let installed = task.remembered().filter(|&(remembered, unit)| remembered.status(unit) == Status::Installed);
+        let calls = installed.map_or(0, |(remembered, unit)| {
+            let promotion = recall::promotion(remembered.index.units[unit as usize].is_thorough);
+            promotion.saturating_add_signed(-task.method.interpreter.countdown.load(Relaxed))
+        });
+        (self.records.get(&task.key()).is_some_and(|record| record.promoted), calls)
+    }
+
+    /// The loops that have been reported.
+    pub fn loops(&self) -> Vec<Task> {
+        let loops = self.records.keys().filter(|key| key.1.is_some());
+        // SAFETY: a key holds the address of a method that has not been unloaded.
+        loops.map(|&(method, osr)| Task { method: unsafe { Method::at(method) }, osr }).collect()
     }
 
     pub fn hoisting_failed(&self, task: Task) -> bool {
@@ -149,6 +179,7 @@ impl Registry {
             Progress::Idle => {
                 self.record(task).progress = Progress::Queued(index);
                 self.queue.push(Waiting { task, since: Instant::now(), heat });
+                jit().timeline.iter().filter(|_| task.osr.is_some()).for_each(|timeline| timeline.add(task.need()));
                 worker::wake();
             }
             Progress::Queued(index) => self.queue[index].heat += heat,
@@ -167,12 +198,12 @@ impl Registry {
         }
         let record = self.record(task);
         (record.progress, record.attempts) = (Progress::Compiling, record.attempts + 1);
-        Some(Job {
-            task,
-            prune: record.attempts <= PRUNED_ATTEMPTS,
-            thorough: record.promoted || task.osr.is_some(),
-            is_first: record.attempts == 1,
-        })
+        let was_thorough = task.remembered().is_some_and(|(it, unit)| it.index.units[unit as usize].is_thorough);
+        let thorough = record.promoted || task.osr.is_some() || was_thorough;
+        if let Some(timeline) = jit().timeline.as_ref().filter(|_| !was_thorough) {
+            timeline.add_news(COMPILATION_NEWS);
+        }
+        Some(Job { task, prune: record.attempts <= PRUNED_ATTEMPTS, thorough, counts: !thorough })
     }
 
     /// Ends a job, and puts its code to use if its assumptions still hold.
@@ -186,6 +217,7 @@ impl Registry {
         for assumption in assumptions {
             self.dependents.entry(assumption.receiver.address()).or_default().push((assumption, compiled));
         }
+        self.retire(task);
         self.record(task).code = Some(compiled);
         if task.osr.is_none() {
             count_down(task.method, Thresholds::current().promotion);
@@ -193,10 +225,20 @@ impl Registry {
         }
     }
 
+    /// Gives up the task's remembered code, and says whether that was in use.
+    fn retire(&mut self, task: Task) -> bool {
+        let installed = task.remembered().filter(|&(remembered, unit)| remembered.status(unit) == Status::Installed);
+        installed.map(|(remembered, unit)| remembered.set_status(unit, Status::Retired)).is_some()
+    }
+
     /// Stops anything new from entering the code.
     pub fn withdraw(&mut self, compiled: &'static Compiled) {
         let task = compiled.task;
-        if self.record(task).code.take_if(|code| std::ptr::eq(*code, compiled)).is_some() && task.osr.is_none() {
+        let was_in_use = match compiled.unit {
+            Some(_) => self.retire(task),
+            None => self.record(task).code.take_if(|code| std::ptr::eq(*code, compiled)).is_some(),
+        };
+        if was_in_use && task.osr.is_none() {
             count_down(task.method, Thresholds::current().invocations / 2);
             set_compiled_entry(task.method, None);
         }
@@ -225,7 +267,7 @@ impl Registry {
 
     /// Code stays listed until it is discarded, so that a thread linking another class meanwhile also waits for that.
     pub fn contradicted_by(&mut self, class: &'static Class) -> Vec<&'static Compiled> {
-        let mut contradicted = Vec::new();
+        let mut contradicted = jit().remembered.as_ref().map(|it| it.contradicted_by(class)).unwrap_or_default();
         for ancestor in class.ancestry() {
             if let Some(dependents) = self.dependents.get_mut(&ancestor.address()) {
                 dependents.retain(|(_, compiled)| !compiled.is_discarded());
@@ -268,14 +310,19 @@ pub fn still_hot(method: &'static Method) {
 
 pub fn hot_method(cx: &mut Cx, method: &'static Method, invocations: u64) -> u32 {
     let threshold = Thresholds::current().invocations;
+    let task = Task { method, osr: None };
+    let wait = match recall::install(cx, task) {
+        Outcome::Installed => return method.interpreter.countdown.load(Relaxed) as u32,
+        Outcome::Later => invocations.min(u32::MAX.into()) as u32,
+        Outcome::Never => u32::MAX,
+    };
     if invocations < threshold.into() {
-        return threshold - invocations as u32;
+        return wait.min(threshold - invocations as u32);
     }
-    let (task, mut registry) = (Task { method, osr: None }, jit().registry.lock());
-    let period = threshold / 2;
-    match registry.record(task) {
-        Record { progress: Progress::Abandoned, .. } => return u32::MAX,
-        Record { code: Some(_), .. } => return Thresholds::current().promotion,
+    let (period, mut registry) = (threshold / 2, jit().registry.lock());
+    match (registry.code(task), registry.record(task).progress) {
+        (_, Progress::Abandoned) => return u32::MAX,
+        (Some(_), _) => return Thresholds::current().promotion,
         _ => registry.request(task, period.into()),
     }
     settle(cx, registry, task);
@@ -284,10 +331,23 @@ pub fn hot_method(cx: &mut Cx, method: &'static Method, invocations: u64) -> u32
 
 pub fn hot_loop(cx: &mut Cx, method: &'static Method, bci: Bci, iterations: u64) -> HotLoop {
     let period = Thresholds::current().iterations;
-    if iterations < period.into() {
-        return HotLoop::Wait(period - iterations as u32);
-    }
     let (whole, part) = (Task { method, osr: None }, Task { method, osr: Some(bci) });
+    let wait = match recall::install(cx, part) {
+        Outcome::Installed => {
+            jit().timeline.iter().for_each(|timeline| timeline.add(part.need()));
+            jit().registry.lock().record(part);
+            u32::MAX
+        }
+        Outcome::Later => iterations.min(u32::MAX.into()) as u32,
+        Outcome::Never => u32::MAX,
+    };
+    if let Some((remembered, unit)) = part.remembered().filter(|&(it, unit)| it.status(unit) == Status::Installed) {
+        remembered.open_barriers(cx, unit);
+        return HotLoop::Enter(remembered.index.units[unit as usize].start.to_native() as usize);
+    }
+    if iterations < period.into() {
+        return HotLoop::Wait(wait.min(period - iterations as u32));
+    }
     let invocations = Profile::of(method).map_or(0, |profile| profile.invocations());
     let heat = u64::from(period) / ITERATIONS_PER_INVOCATION;
     let mut registry = jit().registry.lock();
@@ -320,17 +380,29 @@ pub fn trapped(cx: &mut Cx, stopped: Stopped, reason: Reason) {
         return compiled::discard(cx, &[compiled]);
     }
     let Some((method, entry)) = stopped.activations().next() else { return };
+    let mut reason = reason;
+    if let (Some(remembered), Some(unit), Reason::Unlinked) = (&jit().remembered, compiled.unit, reason) {
+        remembered.open_barriers(cx, unit);
+        if compiled.waits.fetch_add(1, Relaxed) > PATIENCE_WITH_LINKS {
+            reason = Reason::Unexpected;
+        }
+    }
     let mut registry = jit().registry.lock();
     match reason {
         Reason::Unlinked | Reason::Stress => return,
         Reason::Hoisted => registry.record(Task { method, osr: Some(entry.bci.into()) }).hoisting_failed = true,
         Reason::Unexpected => {}
     }
+    let is_in_use = registry.code(task).is_some_and(|code| std::ptr::eq(code, compiled));
     let (record, traps) = (registry.record(task), compiled.traps.fetch_add(1, Relaxed).saturating_add(1));
+    if let Some(timeline) = jit().timeline.as_ref().filter(|_| traps == 1 && compiled.unit.is_some()) {
+        worker::report(task, format_args!("is surprised at or after {}", Task { method, osr: Some(entry.bci.into()) }));
+        timeline.add_news(FAILURE_NEWS);
+    }
     let patience = if task.osr.is_some() { 1 } else { Thresholds::current().traps };
     let limit =
         patience << record.attempts.saturating_sub(if task.osr.is_some() { PRUNED_ATTEMPTS } else { 2 }).min(20);
-    if traps < limit || !record.code.is_some_and(|code| std::ptr::eq(code, compiled)) {
+    if traps < limit || !is_in_use {
         return;
     }
     if traps == limit {

@@ -8,7 +8,7 @@ use siphon_optimizer::ObjectId;
 use siphon_runtime::{Cx, vm};
 
 use crate::JIT;
-use crate::oracle::Names;
+use crate::names::Names;
 
 /// Where a piece of code lies, and one class from each arena that it needs.
 pub struct Home {
@@ -27,7 +27,7 @@ impl Home {
             return Home { arena: area.permanent_arena(), classes: Box::default() };
         }
         let arena = area.new_joint_arena(classes.iter().map(|class| class.arena()));
-        for (_, root) in (0..).zip(names.roots_mut()).filter(|&(id, _)| kept(ObjectId(id))) {
+        for (_, root) in (0..).zip(&mut names.roots).filter(|&(id, _)| kept(ObjectId(id))) {
             let moved = arena.new_root();
             moved.set(root.get());
             vm().heap.free_root(std::mem::replace(root, moved));
@@ -40,5 +40,6 @@ impl Home {
 pub fn forget_dead_classes() {
     if let Some(jit) = JIT.get() {
         jit.registry.lock().forget_dead_classes();
+        jit.remembered.iter().for_each(|remembered| remembered.forget_dead_classes());
     }
 }

@@ -2,19 +2,22 @@
 
 use std::fmt;
 use std::io::Write;
+use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use siphon_classfile::BasicType;
+use parking_lot::MutexGuard;
 use siphon_codegen::{Backend, Code, Entry};
-use siphon_optimizer::{MethodId, Request};
+use siphon_optimizer::{Bailout, Graph, MethodId, Request};
 use siphon_runtime::classes::keep_classes_loaded;
 use siphon_runtime::{Thread, fatal, vm};
 
 use crate::commands::Command;
 use crate::compiled::{Assumption, Compiled};
+use crate::oracle::LiveOracle;
 use crate::policy::{COUNTDOWN_OFFSET, Job, Task};
-use crate::session::{Bodies, Session};
+use crate::profiles::Profiles;
+use crate::session::{Bodies, Session, link};
 use crate::{Counter, jit};
 
 const STACK_BYTES: usize = 16 << 20;
@@ -45,46 +48,49 @@ struct Worker {
     thread: &'static Thread,
     backend: Backend,
     bodies: Bodies,
+    profiles: Rc<Profiles>,
+}
+
+pub fn backend() -> Backend {
+    Backend::new(vm().options.stress_compile && cfg!(debug_assertions)).unwrap_or_else(|error| fatal(error))
 }
 
 fn run() {
     let jit = jit();
     let thread = Thread::attach().unwrap_or_else(|error| fatal(format_args!("could not start the compiler: {error}")));
-    let backend =
-        Backend::new(vm().options.stress_compile && cfg!(debug_assertions)).unwrap_or_else(|error| fatal(error));
-    // A store to a byte array is compiled as a test for this class.
-    thread.enter(|cx| {
-        cx.scope(|cx| {
-            _ = cx.array_class_of(vm().method_area.primitive(BasicType::Boolean)).map_err(|thrown| _ = cx.catch(thrown))
-        })
-    });
-    let mut worker = Worker { thread, backend, bodies: Bodies::default() };
+    let mut worker = Worker { thread, backend: backend(), bodies: Bodies::default(), profiles: Rc::default() };
     let mut unloaded_classes = 0;
     loop {
-        jit.queued.wait_while(&mut jit.registry.lock(), |registry| registry.is_idle());
+        let mut busy = jit.busy.lock();
+        if jit.registry.lock().is_idle() {
+            MutexGuard::unlocked(&mut busy, || jit.queued.wait_while(&mut jit.registry.lock(), |it| it.is_idle()));
+        }
         let _loaded = keep_classes_loaded();
         if std::mem::replace(&mut unloaded_classes, vm().method_area.unloaded_classes()) != unloaded_classes {
-            worker.bodies = Bodies::default();
+            (worker.bodies, worker.profiles) = Default::default();
         }
         let Some(job) = jit.registry.lock().next_job() else { continue };
         let started = Instant::now();
-        let result = worker.run(&job);
+        let result = worker.run(&job, &mut busy);
         vm().counters.compilation_nanos.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
         jit.registry.lock().finish(job.task, result);
         jit.finished.notify_all();
+        MutexGuard::unlock_fair(busy);
     }
 }
 
 impl Worker {
-    fn run(&mut self, job: &Job) -> Option<(&'static Compiled, Vec<Assumption>)> {
+    fn run(&mut self, job: &Job, busy: &mut MutexGuard<'_, ()>) -> Option<(&'static Compiled, Vec<Assumption>)> {
         let (task, started) = (job.task, siphon_os::thread_cpu_time());
         if jit().commands.excludes(task.method) {
             return None;
         }
-        let mut session = Session::new(task.method, self.thread, &self.bodies);
-        let code = compile(&mut self.backend, &mut session, job)
-            .inspect_err(|error| report(task, format_args!("not compiled: {error}")))
-            .ok()?;
+        let mut oracle = LiveOracle::new(task.method, self.thread, self.profiles.clone());
+        let give_up = |error: &dyn fmt::Display| report(task, format_args!("not compiled: {error}"));
+        let graph = optimize(Session::new(&mut oracle, &self.bodies), job).inspect_err(|error| give_up(error)).ok()?;
+        crate::journal::optimized(task, &graph);
+        let code = MutexGuard::unlocked_fair(busy, || generate(&mut self.backend, &graph, job));
+        let code = code.inspect_err(|error| give_up(error)).ok()?;
         let tier = if job.thorough { ", thorough" } else { "" };
         report(
             task,
@@ -98,23 +104,25 @@ impl Worker {
         if task.osr.is_some() {
             Counter::OsrCompilations.add();
         }
-        session.link(task, code)
+        link(oracle, task, code)
     }
 }
 
-fn compile(backend: &mut Backend, session: &mut Session<'_>, job: &Job) -> Result<Code, Box<dyn std::error::Error>> {
+pub fn optimize(mut session: Session<'_>, job: &Job) -> Result<Graph, Bailout> {
     let (options, Task { method, osr }) = (&vm().options, job.task);
-    let prune = job.prune && !options.compile_eagerly;
-    let thorough = job.thorough;
+    let (prune, thorough) = (job.prune && !options.compile_eagerly, job.thorough);
     let request = Request { method: MethodId(0), osr, prune, thorough, stress: options.stress_deopt };
-    let graph = siphon_optimizer::optimize(session, request)?;
-    crate::journal::optimized(job.task, &graph);
+    let graph = siphon_optimizer::optimize(&mut session, request)?;
     if jit().commands.says(Command::Print, method) {
         _ = writeln!(std::io::stdout(), "{}\n{graph:#}", job.task);
     }
-    let entry = match osr {
+    Ok(graph)
+}
+
+pub fn generate(backend: &mut Backend, graph: &Graph, job: &Job) -> Result<Code, siphon_codegen::Error> {
+    let entry = match job.task.osr {
         Some(_) => Entry::Loop,
-        None => Entry::Call { counter: (!thorough).then_some(COUNTDOWN_OFFSET) },
+        None => Entry::Call { counter: job.counts.then_some(COUNTDOWN_OFFSET) },
     };
-    Ok(backend.compile(&graph, entry)?)
+    backend.compile(graph, entry)
 }

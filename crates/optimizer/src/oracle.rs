@@ -1,7 +1,6 @@
 //! All that the optimiser knows of the running program.
 //!
-//! Identifiers belong to one compilation and are handed out in order of first mention. So another process that gives
-//! the same [`Fact`]s to the same questions also gives the same identifiers, and the code is valid there too.
+//! Identifiers belong to one compilation.
 
 use std::rc::Rc;
 
@@ -140,6 +139,18 @@ pub enum KnownField {
     ClassInitializer,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Barrier {
+    pub id: BarrierId,
+    pub link: LinkId,
+    /// A link that would do as well.
+    pub implied_by: Option<LinkId>,
+    /// Whether making the link hold may run a loader, an initialiser or a bootstrap method.
+    pub runs_java: bool,
+}
+
+pub type Barriers = SmallVec<[Barrier; 2]>;
+
 /// Declares a method of [`Oracle`]. One that may be refused is refused by default.
 macro_rules! question {
     ($(#[$doc:meta])* $name:ident($($arg:ident: $ty:ty),*) -> $answer:ty) => {
@@ -154,98 +165,60 @@ macro_rules! question {
 }
 
 macro_rules! questions {
-    ($($(#[$doc:meta])* $fact:ident: fn $name:ident($($arg:ident: $ty:ty),*) -> $answer:ty $(= $default:expr)?;)*) => {
+    ($($(#[$doc:meta])* fn $name:ident($($arg:ident: $ty:ty),*) -> $answer:ty $(= $default:expr)?;)*) => {
         /// The answers that compiled code relies on for being correct.
         pub trait Oracle {
             $(question! { $(#[$doc])* $name($($arg: $ty),*) -> $answer $(= $default)? })*
         }
 
-        /// A question and its answer.
-        #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-        pub enum Fact {
-            $($fact(($($ty,)*), $answer),)*
-        }
-
-        impl Fact {
-            /// Asks the question again.
-            pub fn holds(&self, oracle: &mut impl Oracle) -> bool {
-                match self {
-                    $(Fact::$fact(($($arg,)*), answer) => oracle.$name($(*$arg),*) == *answer,)*
-                }
-            }
-        }
-
-        impl<W: Witness> Oracle for W {
-            $(fn $name(&mut self, $($arg: $ty),*) -> $answer {
-                let answer = self.oracle().$name($($arg),*);
-                if answer.binds() {
-                    self.record(|| Fact::$fact(($($arg,)*), answer));
-                }
-                answer
-            })*
+        impl<R: Relay> Oracle for R {
+            $(fn $name(&mut self, $($arg: $ty),*) -> $answer { self.oracle().$name($($arg),*) })*
         }
     };
 }
 
 questions! {
-    Class: fn class(class: ClassId) -> ClassInfo;
-    Method: fn method(method: MethodId) -> MethodInfo;
-    IsSubtype: fn is_subtype(class: ClassId, of: ClassId) -> bool;
+    fn class(class: ClassId) -> ClassInfo;
+    fn method(method: MethodId) -> MethodInfo;
+    fn is_subtype(class: ClassId, of: ClassId) -> bool;
     /// `Some` once the class is initialised.
-    Initialized: fn initialized(class: ClassId) -> Option<()> = None;
-    Component: fn component(array: ClassId) -> Option<ClassId> = None;
-    ArrayClass: fn array_class(component: ClassId) -> Option<ClassId> = None;
+    fn initialized(class: ClassId) -> Option<()> = None;
+    fn component(array: ClassId) -> Option<ClassId> = None;
+    fn array_class(component: ClassId) -> Option<ClassId> = None;
+    /// What code that outlives this process must wait for before the instruction. Ask just before asking about it.
+    fn barriers(site: Site) -> Barriers = Barriers::new();
     /// The class that an instruction allocates or tests for. This and the next three give `None` until the
     /// instruction has been linked.
-    ClassAt: fn class_at(site: Site) -> Option<ClassId> = None;
-    FieldAt: fn field_at(site: Site) -> Option<FieldInfo> = None;
-    LinkageAt: fn linkage_at(site: Site) -> Option<Linkage> = None;
-    ConstantAt: fn constant_at(site: Site) -> Option<Constant> = None;
+    fn class_at(site: Site) -> Option<ClassId> = None;
+    fn field_at(site: Site) -> Option<FieldInfo> = None;
+    fn linkage_at(site: Site) -> Option<Linkage> = None;
+    fn constant_at(site: Site) -> Option<Constant> = None;
     /// The class at an index of the method's constant pool, if it has been resolved.
-    CatchType: fn catch_type(method: MethodId, index: u16) -> Option<ClassId> = None;
+    fn catch_type(method: MethodId, index: u16) -> Option<ClassId> = None;
     /// The method that a receiver of exactly this class selects (JVMS 5.4.6).
-    Select: fn select(receiver: ClassId, method: MethodId) -> Option<MethodId> = None;
+    fn select(receiver: ClassId, method: MethodId) -> Option<MethodId> = None;
     /// The method that every subclass so far selects. The code is discarded when that stops being so.
-    UniqueTarget: fn unique_target(receiver: ClassId, method: MethodId) -> Option<MethodId> = None;
-    ClassOf: fn class_of(object: ObjectId) -> ClassId;
-    Mirror: fn mirror(class: ClassId) -> Option<ObjectId> = None;
+    fn unique_target(receiver: ClassId, method: MethodId) -> Option<MethodId> = None;
+    fn class_of(object: ObjectId) -> ClassId;
+    fn mirror(class: ClassId) -> Option<ObjectId> = None;
     /// The class that a `Class` object stands for.
-    Mirrored: fn mirrored(object: ObjectId) -> Option<ClassId> = None;
-    Length: fn length(array: ObjectId) -> Option<u32> = None;
+    fn mirrored(object: ObjectId) -> Option<ClassId> = None;
+    fn length(array: ObjectId) -> Option<u32> = None;
     /// The value of a class variable, if it will never change.
-    VariableValue: fn variable_value(variable: VariableId) -> Option<Constant> = None;
+    fn variable_value(variable: VariableId) -> Option<Constant> = None;
     /// The value of an instance field, if it will never change.
-    FieldValue: fn field_value(object: ObjectId, offset: u32) -> Option<Constant> = None;
+    fn field_value(object: ObjectId, offset: u32) -> Option<Constant> = None;
     /// An element of an array, unless it is zero or null.
-    ElementValue: fn element_value(array: ObjectId, index: u32) -> Option<Constant> = None;
+    fn element_value(array: ObjectId, index: u32) -> Option<Constant> = None;
     /// The entry point of a method handle's form, or the method that a `MemberName` names.
-    Target: fn target(object: ObjectId) -> Option<MethodId> = None;
-    Offset: fn offset(field: KnownField) -> Option<u32> = None;
-    BooleanArray: fn boolean_array() -> Option<ClassId> = None;
+    fn target(object: ObjectId) -> Option<MethodId> = None;
+    fn offset(field: KnownField) -> Option<u32> = None;
+    fn boolean_array() -> Option<ClassId> = None;
 }
 
-/// An oracle that passes each question on to another, and keeps the answers.
-pub trait Witness {
-    fn oracle(&mut self) -> &mut impl Oracle;
-    fn record(&mut self, fact: impl FnOnce() -> Fact);
-}
-
-trait Answer {
-    /// Whether code can depend on the answer. Code that was refused one is right whatever the truth.
-    fn binds(&self) -> bool {
-        true
-    }
-}
-
-impl Answer for bool {}
-impl Answer for ClassId {}
-impl Answer for ClassInfo {}
-impl Answer for MethodInfo {}
-
-impl<T> Answer for Option<T> {
-    fn binds(&self) -> bool {
-        self.is_some()
-    }
+/// An oracle that passes each question on to another.
+pub trait Relay {
+    fn oracle(&mut self) -> &mut dyn Oracle;
 }
 
 /// The classes seen at a call, a cast or an array store.

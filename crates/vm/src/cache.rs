@@ -49,10 +49,13 @@ pub fn save_at_exit(cx: &mut Cx) {
     let Some(cache) = cache() else { return };
     let tie = if cache.directory.mode == Mode::Sync { Tie::Awaited } else { Tie::Orphaned };
     let Some(work) = cx.blocked(|| cache.claim_work()) else { return };
-    let Ok(lock) = work.lock.try_clone() else { return };
     let still = cx.blocked(siphon_jit::hold_still);
-    // SAFETY: every other thread is at a safepoint or in foreign code, and the compiler's is held still.
-    let worker = cx.stop_the_world(|_| unsafe { siphon_os::fork_worker(tie, lock.as_fd(), WORKER_CPU, || work.run()) });
+    let thread = cx.thread();
+    // SAFETY: every other thread is at a safepoint or in foreign code, and the compiler's is held still. The worker
+    // never returns to the outer `Cx`.
+    let worker = cx.stop_the_world(|_| unsafe {
+        siphon_os::fork_worker(tie, work.lock.as_fd(), WORKER_CPU, || Cx::new(thread).blocked(|| work.run()))
+    });
     drop(still);
     if let (Ok(worker), Tie::Awaited) = (worker, tie) {
         cx.blocked(|| worker.wait());

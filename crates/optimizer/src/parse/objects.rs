@@ -11,13 +11,37 @@ use super::*;
 
 const MIRROR_SLOT: usize = offset_of!(ClassHeader, mirror_slot);
 
+fn barrier_key(link: LinkId) -> (Op, Type, [Value; 4]) {
+    (Op::Symbol(Symbol::Link(link)), Type::Void, [Value::NONE; 4])
+}
+
 impl<P: Program> Parser<'_, P> {
     pub(super) fn null_check(&mut self, object: Value) -> Step {
         let is_null = self.is_zero(object);
         self.check(!is_null, Service::ThrowNullPointer, &[])
     }
 
-    pub(super) fn await_links(&mut self) {}
+    /// The barriers that the current instruction needs, and that no earlier one makes redundant.
+    fn pending_barriers(&mut self) -> Barriers {
+        let mut barriers = self.program.barriers(self.site());
+        let is_passed = |link| {
+            let earlier = self.numbering.get(&barrier_key(link));
+            earlier.is_some_and(|&barrier| self.graph.dominates(self.graph[barrier].block, self.path.block))
+        };
+        barriers.retain(|barrier| !is_passed(barrier.link) && !barrier.implied_by.is_some_and(is_passed));
+        barriers
+    }
+
+    pub(super) fn await_links(&mut self) {
+        for Barrier { id, link, runs_java, .. } in self.pending_barriers() {
+            let (op, state) = (Op::Barrier { link, barrier: id, runs_java }, self.state_before());
+            let barrier = match runs_java {
+                true => self.effect(op, Type::Void, &[], state),
+                false => self.graph.append(self.path.block, op, Type::Void, &[], state),
+            };
+            self.numbering.insert(barrier_key(link), barrier);
+        }
+    }
 
     /// Expects `class` to be initialised, or this thread to be initialising it (JVMS 5.5).
     pub(super) fn initialize(&mut self, class: ClassId) -> Step {
@@ -185,13 +209,22 @@ impl<P: Program> Parser<'_, P> {
     }
 
     /// The class of a cast or `instanceof`, after assuming what the profile has always seen of `object`.
-    /// `None` inside means that the object is null.
-    fn tested_class(&mut self, object: Value) -> Step<Option<Value>> {
+    /// `None` inside means that the object is null. A path on which it is may also leave through `on_null`.
+    fn tested_class(&mut self, object: Value, on_null: fn(&mut Self) -> Step) -> Step<Option<Value>> {
         let site = self.site();
         let Some(class) = self.program.class_at(site).filter(|_| self.graph.as_number(object).is_none()) else {
             let is_null = self.is_zero(object);
             return self.expect(is_null).map(|()| None);
         };
+        // A test of null resolves nothing (JVMS 6.5).
+        if !self.pending_barriers().is_empty() {
+            if self.frame.is_profiled && !self.program.types(site).null_seen {
+                self.expect_non_null(object)?;
+            }
+            let is_null = self.is_zero(object);
+            self.when(is_null, 0.1, on_null)?;
+            self.await_links();
+        }
         let address = self.class(class);
         if self.is_instance(object, class).is_none() && self.frame.is_profiled {
             let profile = self.program.types(site);
@@ -213,14 +246,16 @@ impl<P: Program> Parser<'_, P> {
 
     pub(super) fn check_cast(&mut self) -> Step {
         let object = self.path.slots[self.path.top - 1];
-        let Some(class) = self.tested_class(object)? else { return Some(()) };
+        let Some(class) = self.tested_class(object, |_| Some(()))? else { return Some(()) };
         let fits = self.is_null_or_instance(object, class);
         self.check(fits, Service::ThrowClassCast, &[object, class])
     }
 
     pub(super) fn instance_of(&mut self) -> Step {
         let object = self.pop();
-        let Some(class) = self.tested_class(object)? else { return self.produce_int(0) };
+        let Some(class) = self.tested_class(object, |parser| parser.produce_int(0))? else {
+            return self.produce_int(0);
+        };
         self.produce_is_instance(object, class)
     }
 

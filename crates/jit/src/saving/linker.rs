@@ -1,0 +1,200 @@
+//! Chooses an address for every class, object and unit, and binds the code to them.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+use siphon_classfile::BasicType;
+use siphon_codegen::RelocationKind;
+use siphon_heap::first_reserved_root;
+use siphon_layout::space::{CODE, PLACED_CLASSES};
+use siphon_method_area::Footprint;
+use siphon_runtime::vm;
+
+use crate::code_space::GRANULE;
+use crate::compiled::relocate;
+use crate::remembered::format::*;
+
+/// Code that is not hot starts at a multiple of this.
+const ALIGNMENT: usize = 16;
+/// What is left of the code space is for each process's own compiler.
+const MAX_CODE_BYTES: usize = 96 << 20;
+const MAX_ROOTS: u32 = 1 << 20;
+const ROOT_BYTES: u32 = 4;
+
+/// The offset in a unit's code, the kind, the index in its addresses, and the addend.
+pub type Relocation = (u32, RelocationKind, u32, i32);
+
+/// Numbers distinct items in order of first mention.
+pub struct Numbering<T> {
+    pub items: Vec<T>,
+    numbers: FxHashMap<T, u32>,
+}
+
+impl<T> Default for Numbering<T> {
+    fn default() -> Self {
+        Numbering { items: Vec::new(), numbers: FxHashMap::default() }
+    }
+}
+
+impl<T: Copy + Eq + Hash> Numbering<T> {
+    pub fn of(&mut self, item: T) -> u32 {
+        *self.numbers.entry(item).or_insert_with(|| {
+            self.items.push(item);
+            self.items.len() as u32 - 1
+        })
+    }
+}
+
+struct Linker<'a> {
+    classes: &'a [Option<KnownClass>],
+    index: Index,
+    code: Vec<u8>,
+    /// The next free address among the placed classes.
+    top: usize,
+    links: Numbering<Link>,
+    assumptions: Numbering<Assumption>,
+    stubs: Numbering<[u8; 8]>,
+    forms: FxHashMap<Form, u32>,
+}
+
+fn in_unit(link: Link, unit: u32) -> Link {
+    if let Link::Constant { root, .. } = link { Link::Constant { unit, root } } else { link }
+}
+
+impl Linker<'_> {
+    fn take(&mut self, bytes: u32) -> u32 {
+        let start = self.top.next_multiple_of(align_of::<u64>());
+        self.top = start + bytes as usize;
+        start as u32
+    }
+
+    fn take_roots(&mut self, is_permanent: bool, count: u32) -> u32 {
+        let taken = &mut self.index.roots[usize::from(!is_permanent)];
+        *taken += count;
+        first_reserved_root(!is_permanent) + ROOT_BYTES * (*taken - count)
+    }
+
+    fn place_classes(&mut self) {
+        self.index.classes = vec![PlacedClass::default(); self.classes.len()];
+        for ty in BasicType::PRIMITIVES.into_iter().chain([BasicType::Void]) {
+            let (class, placed) = (vm().method_area.primitive(ty), &mut self.index.classes[ty as usize]);
+            (placed.address, placed.first_root) = (class.address(), class.mirror_slot().address());
+        }
+        for (number, known) in self.classes.iter().enumerate().skip(PRIMITIVES) {
+            let Some(known) = known else { continue };
+            let (start, first_root) = (self.take(known.bytes), self.take_roots(known.is_permanent, known.roots));
+            let placed = &mut self.index.classes[number];
+            (placed.start, placed.address, placed.first_root) = (start, start + known.class_offset, first_root);
+            match known.origin {
+                Origin::ArrayOf(component) => self.index.classes[component as usize].array = Some(number as u32),
+                Origin::File { digest, .. } => self.index.by_digest.push((digest, number as u32)),
+                Origin::Primitive => {}
+            }
+        }
+        self.index.by_digest.sort_unstable();
+    }
+
+    fn place_constants(&mut self, mut constants: Constants) -> Option<Constants> {
+        let known = |number: u32| self.classes[number as usize].as_ref();
+        for object in &mut constants.objects {
+            object.slot = match object.shape {
+                Shape::Unused => 0,
+                Shape::MirrorOf(it) => self.index.classes[it as usize].first_root + ROOT_BYTES * (known(it)?.roots - 1),
+                Shape::Instance { holder, .. } => self.take_roots(known(holder)?.is_permanent, 1),
+            };
+        }
+        Some(constants)
+    }
+
+    /// `links` are the unit's own, numbered.
+    fn resolve(&mut self, address: Address, links: &[u32], first_barrier: u32, constants: &Constants) -> u32 {
+        let class = |number: u32| &self.index.classes[number as usize];
+        match address {
+            Address::Class(number) => class(number).address,
+            Address::Method(it) => class(it.class).start + u32::from(it.index) * Footprint::METHOD_BYTES,
+            Address::Metaspace { class: number, offset } => class(number).start + offset,
+            Address::Root { class: number, index } => class(number).first_root + ROOT_BYTES * index,
+            Address::Object(object) => constants.objects[object as usize].slot,
+            Address::Link(link) => PLACED_CLASSES.start as u32 + links[link as usize],
+            Address::Barrier(barrier) => first_barrier + barrier,
+            Address::Stub(stub) => (CODE.start + self.stubs.of(stub) as usize * STUB_BYTES) as u32,
+            Address::Form(form) => self.forms.get(&form).copied().unwrap_or_else(|| {
+                let address = self.take(Footprint::METHOD_BYTES);
+                self.index.classes[form.declared.class as usize].forms.push((form, address));
+                *self.forms.entry(form).or_insert(address)
+            }),
+        }
+    }
+
+    fn add_unit(&mut self, unit: &Unit, bytes: &[u8]) -> Option<()> {
+        let number = self.index.units.len() as u32;
+        let links: Vec<_> = unit.links.iter().map(|&link| self.links.of(in_unit(link, number))).collect();
+        let (constants, first_barrier) =
+            (self.place_constants(unit.constants.clone())?, self.index.barriers.len() as u32);
+        self.index.barriers.extend(unit.barriers.iter().map(|&it| Barrier { link: links[it.link as usize], ..it }));
+
+        let offset = self.code.len().next_multiple_of(if unit.is_thorough { GRANULE } else { ALIGNMENT });
+        self.code.resize(offset, 0);
+        self.code.extend(bytes);
+        let targets: Vec<_> =
+            unit.addresses.iter().map(|&it| self.resolve(it, &links, first_barrier, &constants)).collect();
+        for (at, kind, target, addend) in postcard::from_bytes::<Vec<Relocation>>(&unit.relocations).ok()? {
+            let target = (targets[target as usize] as usize).wrapping_add_signed(addend as isize);
+            relocate(&mut self.code[offset..], CODE.start + offset, at as usize, kind, target);
+        }
+
+        self.index.stretches.resize(offset.div_ceil(STRETCH), number.saturating_sub(1));
+        self.index.classes[unit.method.class as usize].units.push((unit.method.index, number));
+        self.index.constants.push(constants);
+        self.index.units.push(PlacedUnit {
+            start: (CODE.start + offset) as u32,
+            bytes: bytes.len() as u32,
+            osr: unit.osr,
+            is_thorough: unit.is_thorough,
+            preconditions: unit.preconditions.iter().map(|&link| links[link as usize]).collect(),
+            assumptions: unit.assumptions.iter().map(|&it| self.assumptions.of(it)).collect(),
+            barriers: (first_barrier, self.index.barriers.len() as u32),
+        });
+        Some(())
+    }
+
+    fn finish(self) -> Option<(Vec<u8>, Index)> {
+        let Linker { mut index, mut code, top, links, assumptions, stubs, .. } = self;
+        code.resize(code.len().next_multiple_of(siphon_cache::ALIGNMENT), 0);
+        index.code_bytes = code.len() as u32;
+        index.stretches.resize(code.len() / STRETCH, index.units.len().saturating_sub(1) as u32);
+        index.classes.iter_mut().for_each(|class| class.units.sort_unstable());
+        for (number, link) in (0..).zip(&links.items) {
+            if let Link::Resolved { class, .. } | Link::Exists { class } | Link::Initialized { class } = *link {
+                index.classes[class as usize].links.push(number);
+            }
+        }
+        for (number, assumption) in (0..).zip(&assumptions.items) {
+            index.classes[assumption.receiver as usize].assumptions.push(number);
+        }
+        let fits = top <= PLACED_CLASSES.end
+            && index.roots.iter().all(|&count| count <= MAX_ROOTS)
+            && stubs.items.len() * STUB_BYTES <= STUB_AREA_BYTES
+            && code.len() <= MAX_CODE_BYTES;
+        fits.then_some((
+            code,
+            Index { links: links.items, assumptions: assumptions.items, stubs: stubs.items, ..index },
+        ))
+    }
+}
+
+/// The contents of the file, given the code of each unit. `None` if it does not fit the address map.
+pub fn link(knowledge: Knowledge, units: &[&[u8]]) -> Option<Vec<u8>> {
+    let (index, links, assumptions, stubs, forms) = Default::default();
+    let (classes, code) = (&knowledge.classes, vec![0; STUB_AREA_BYTES]);
+    let mut linker = Linker { classes, index, code, top: PLACED_CLASSES.start, links, assumptions, stubs, forms };
+    for (number, unit) in (0..).zip(&knowledge.units) {
+        unit.links.iter().for_each(|&link| _ = linker.links.of(in_unit(link, number)));
+    }
+    linker.take(linker.links.items.len() as u32);
+    linker.place_classes();
+    knowledge.units.iter().zip(units).try_for_each(|(unit, bytes)| linker.add_unit(unit, bytes))?;
+    let (mut file, index) = linker.finish()?;
+    file.extend(rkyv::to_bytes::<rkyv::rancor::Error>(&Image { knowledge, index }).ok()?.iter());
+    Some(file)
+}

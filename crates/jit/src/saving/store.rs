@@ -1,0 +1,128 @@
+//! What is to be remembered, while it is being added to, and the forgetting of what no run uses.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use siphon_cache::{Cache, Scope};
+use siphon_layout::space::CODE;
+
+use super::catalogue::Catalogue;
+use super::linker;
+use crate::jit;
+use crate::policy::Task;
+use crate::remembered::format::*;
+
+pub struct Stored {
+    pub unit: Unit,
+    pub code: Cow<'static, [u8]>,
+    /// When this run first needed it.
+    pub time: Option<u32>,
+}
+
+type Key = (MethodRef, Option<u16>);
+
+pub struct Store {
+    pub catalogue: Catalogue,
+    pub profiles: BTreeMap<MethodRef, Vec<u8>>,
+    pub units: BTreeMap<Key, Stored>,
+    pub news: u32,
+    pub noise: u32,
+}
+
+impl Link {
+    fn class(self) -> Option<u32> {
+        match self {
+            Link::Resolved { class, .. }
+            | Link::Exists { class }
+            | Link::Initialized { class }
+            | Link::Member { class, .. }
+            | Link::Value { class, .. } => Some(class),
+            Link::Constant { .. } => None,
+        }
+    }
+}
+
+impl Unit {
+    /// Every class that it names. Those of its addresses, barriers and assumptions are among its own or its methods'.
+    fn all_classes(&self) -> impl Iterator<Item = u32> {
+        let sources = self.constants.roots.iter().flat_map(|root| match root.0 {
+            Source::Variable { class, .. } | Source::Loadable { class, .. } => [class; 2],
+            Source::CallSite { method, adapter, .. } => [method.class, adapter.class],
+        });
+        let shapes = self.constants.objects.iter().flat_map(|object| match object.shape {
+            Shape::Unused => [self.method.class; 2],
+            Shape::MirrorOf(class) => [class; 2],
+            Shape::Instance { class, holder } => [class, holder],
+        });
+        let own = self.classes.iter().copied().chain(self.methods.iter().map(|method| method.class));
+        own.chain(self.links.iter().filter_map(|link| link.class())).chain(sources).chain(shapes)
+    }
+}
+
+impl Store {
+    /// Starts from the file that this run has used.
+    pub fn load() -> Option<Store> {
+        let remembered = jit().remembered.as_ref();
+        let knowledge = remembered.map(|it| rkyv::deserialize::<Knowledge, rkyv::rancor::Error>(it.knowledge));
+        let Knowledge { generation, news, noise, domains, classes, profiles, units } =
+            knowledge.transpose().ok()?.unwrap_or_default();
+        let code = remembered.into_iter().flat_map(|remembered| {
+            remembered.index.units.iter().map(|unit| {
+                &remembered.code()[unit.start.to_native() as usize - CODE.start..][..unit.bytes.to_native() as usize]
+            })
+        });
+        let stored = |(unit, code): (Unit, &'static [u8])| {
+            ((unit.method, unit.osr), Stored { unit, code: code.into(), time: None })
+        };
+        Some(Store {
+            catalogue: Catalogue::new(domains, classes, generation + 1),
+            profiles: profiles.into_iter().collect(),
+            units: units.into_iter().zip(code).map(stored).collect(),
+            news,
+            noise,
+        })
+    }
+
+    pub fn key(&mut self, task: Task) -> Key {
+        (self.catalogue.method(task.method), task.osr.map(|bci| bci as u16))
+    }
+
+    /// The classes with these numbers, and all that it takes to recognise them.
+    fn closure(&self, mut pending: Vec<u32>) -> Vec<Option<KnownClass>> {
+        let all = &self.catalogue.classes;
+        let mut classes = vec![None; all.len()];
+        while let Some(number) = pending.pop() {
+            if let (None, Some(known)) = (&classes[number as usize], &all[number as usize]) {
+                match &known.origin {
+                    Origin::File { relatives, .. } => pending.extend(relatives),
+                    Origin::ArrayOf(component) => pending.push(*component),
+                    Origin::Primitive => {}
+                }
+                classes[number as usize] = Some(known.clone());
+            }
+        }
+        classes.truncate(classes.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+        classes
+    }
+
+    /// Writes the classes that `keep` accepts with their profiles and units, and whatever else those name.
+    pub fn write(&self, cache: &Cache, scope: Scope, keep: impl Fn(&KnownClass) -> bool) -> Option<()> {
+        let is_kept = |number: u32| self.catalogue.classes[number as usize].as_ref().is_some_and(&keep);
+        let mut units: Vec<_> = self.units.values().filter(|stored| is_kept(stored.unit.method.class)).collect();
+        // A run then touches few pages: the hot code lies together, and the rest in order of use.
+        units.sort_by_key(|stored| (stored.time.is_none(), !stored.unit.is_thorough, stored.time));
+        let kept = (0..self.catalogue.classes.len() as u32).filter(|&it| it < PRIMITIVES as u32 || is_kept(it));
+        let profiles = self.profiles.iter().filter(|(method, _)| is_kept(method.class));
+        let knowledge = Knowledge {
+            generation: self.catalogue.generation,
+            news: self.news,
+            noise: self.noise,
+            domains: self.catalogue.domains.clone(),
+            classes: self.closure(kept.chain(units.iter().flat_map(|stored| stored.unit.all_classes())).collect()),
+            profiles: profiles.map(|(method, profile)| (*method, profile.clone())).collect(),
+            units: units.iter().map(|stored| stored.unit.clone()).collect(),
+        };
+        let code: Vec<_> = units.iter().map(|stored| &*stored.code).collect();
+        linker::link(knowledge, &code).map(|bytes| cache.write(KIND, scope, &bytes))
+    }
+}

@@ -99,7 +99,7 @@ need_jdk() {
   find_jdk "$1" >/dev/null || die "could not install JDK $1; install it and set SIPHON_JDK$1 to its home"
 }
 
-# Selects what `cargo test --workspace` does, since any other selection changes features and rebuilds Cranelift.
+# Selects what `cargo test --workspace` does, since any other selection changes features and rebuilds the dependencies.
 build_for_tests() {
   cargo build --workspace --all-targets --manifest-path "$root/Cargo.toml" --target-dir "$root/target"
 }

@@ -9,7 +9,8 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::MetadataExt;
+use std::ops::Range;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -62,6 +63,16 @@ pub struct Entry {
     pub bytes: &'static [u8],
     /// For mapping part of it elsewhere.
     pub file: File,
+}
+
+impl Entry {
+    /// A copy of part of the bytes, which maps none of them.
+    pub fn read(&self, range: Range<usize>) -> Option<Vec<u8>> {
+        let mut copy = vec![0; range.len()];
+        // Native code may have closed the descriptor.
+        let is_read = self.file.read_exact_at(&mut copy, (ALIGNMENT + range.start) as u64).is_ok();
+        if is_read { Some(copy) } else { self.bytes.get(range).map(<[u8]>::to_vec) }
+    }
 }
 
 pub fn check_trusted(file: &Metadata) -> Result<(), Miss> {

@@ -44,8 +44,6 @@ pub enum Target {
 pub enum RelocationKind {
     /// Four bytes, relative to their own address.
     Relative,
-    /// Eight bytes.
-    Absolute,
     /// Four bytes, for a symbol: all lie below 2 GB.
     Absolute32,
 }

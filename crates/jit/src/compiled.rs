@@ -47,7 +47,6 @@ impl Assumption {
 /// Makes the field at `at` in `code`, which is to lie at `start`, name `target`.
 pub fn relocate(code: &mut [u8], start: usize, at: usize, kind: RelocationKind, target: usize) {
     let (value, bytes) = match kind {
-        RelocationKind::Absolute => (target, 8),
         RelocationKind::Absolute32 => (target, 4),
         RelocationKind::Relative => (target.wrapping_sub(start + at), 4),
     };

@@ -90,6 +90,9 @@ pub extern "C" fn still_hot(method: &'static Method) {
 
 pub extern "C" fn poll(_: usize, _: usize, caller: Caller) {
     caller.enter(|cx| cx.poll());
+    if caller.0.must_throw() {
+        deoptimize(caller, Cause::Declined, Resume::Execute)
+    }
 }
 
 pub extern "C" fn barrier(barrier: u32, _: usize, caller: Caller) {

@@ -149,9 +149,7 @@ impl Compiler for Jit {
     fn class_linked(&self, cx: &mut Cx, class: &'static Class) {
         // A store to a byte array is compiled as a test for this class.
         _ = cx.array_class_of(vm().method_area.primitive(BasicType::Boolean)).map_err(|thrown| _ = cx.catch(thrown));
-        if let (Some(remembered), Some(number)) = (&self.remembered, class.placement_number()) {
-            remembered.select_ahead(number, class);
-        }
+        recall::initializing(class);
         compiled::discard_contradicted(cx, class);
     }
 

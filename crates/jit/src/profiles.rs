@@ -113,7 +113,8 @@ pub struct History {
 impl History {
     pub fn of(method: &Method) -> Option<History> {
         let remembered = jit().remembered.as_ref()?;
-        postcard::from_bytes(remembered.profile(remembered.reference_to(method)?)?).ok()
+        let extent = remembered.profile(remembered.reference_to(method)?)?;
+        postcard::from_bytes(&remembered.entry.read(extent.range())?).ok()
     }
 
     pub fn at(&self, bci: Bci) -> Option<&Seen> {

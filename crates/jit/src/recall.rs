@@ -103,3 +103,10 @@ pub fn observe(class: &'static Class, event: ClassEvent) {
         remembered.class_advanced(number);
     }
 }
+
+pub fn initializing(class: &'static Class) {
+    jit().timeline.iter().for_each(|timeline| timeline.add(Event::Initializing { class: class.address() }));
+    if let (Some(remembered), Some(number)) = (&jit().remembered, class.placement_number()) {
+        remembered.select_ahead(number, class);
+    }
+}

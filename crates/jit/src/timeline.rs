@@ -20,6 +20,9 @@ pub enum Event {
         loader: u32,
         class: u32,
     },
+    Initializing {
+        class: u32,
+    },
     Initialized {
         class: u32,
     },

@@ -1,11 +1,12 @@
 //! What the cache holds of a program's code.
 //!
 //! ```text
-//! machine code, linked to lie at the start of the code space | Image
+//! machine code, linked to lie at the start of the code space | Index | descriptions | profiles | Units | Contents
 //! ```
 //!
-//! [`Knowledge`] is symbolic, like a set of object files, and each save starts from it. The [`Index`] is derived from
-//! it, and is all that installing code reads. A class keeps its number for as long as it is remembered.
+//! A [`Unit`] is symbolic, like an object file, and each save links them all anew. The code and the [`Index`] are all
+//! that a run maps. It reads a frame's description or a profile when it needs one, since mapping a page costs the
+//! memory of its neighbours too. A class keeps its number for as long as it is remembered.
 
 use rkyv::{Archive, Deserialize, Serialize};
 
@@ -27,10 +28,24 @@ pub fn native<T>(archived: &impl Deserialize<T, rkyv::rancor::Strategy<(), rkyv:
     rkyv::rancor::ResultExt::always_ok(rkyv::api::low::deserialize(archived))
 }
 
+impl Extent {
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.bytes as usize
+    }
+}
+
 stored! {
-    pub struct Image {
-        pub knowledge: Knowledge,
-        pub index: Index,
+    /// A part of the file.
+    #[derive(Copy, Default)]
+    pub struct Extent {
+        pub start: u32,
+        pub bytes: u32,
+    }
+
+    pub struct Contents {
+        pub code: Extent,
+        pub index: Extent,
+        pub units: Extent,
     }
 
     #[derive(Default)]
@@ -42,9 +57,6 @@ stored! {
         pub noise: u32,
         pub domains: Vec<Domain>,
         pub classes: Vec<Option<KnownClass>>,
-        /// In order of method.
-        pub profiles: Vec<(MethodRef, Vec<u8>)>,
-        pub units: Vec<Unit>,
     }
 
     /// A run-time module. Those that shared a loader when they were saved must share one again.
@@ -195,7 +207,6 @@ stored! {
         /// What the identifiers in its tables stand for.
         pub classes: Vec<u32>,
         pub methods: Vec<MethodRef>,
-        pub tables: Vec<u8>,
         pub addresses: Vec<Address>,
         /// Serialised, each with its index in `addresses`.
         pub relocations: Vec<u8>,
@@ -209,13 +220,13 @@ stored! {
 
     #[derive(Default)]
     pub struct Index {
-        pub code_bytes: u32,
+        pub knowledge: Knowledge,
         /// How many permanent root slots are reserved, and how many for classes that can be unloaded.
         pub roots: [u32; 2],
         /// In order.
         pub by_digest: Vec<(u64, u32)>,
         pub classes: Vec<PlacedClass>,
-        /// These two are in the order of [`Knowledge::units`], which is that of their addresses.
+        /// These two are in the order of the units, which is that of their addresses.
         pub units: Vec<PlacedUnit>,
         pub constants: Vec<Constants>,
         /// For each stretch of code, the last unit that starts before it.
@@ -225,6 +236,8 @@ stored! {
         pub barriers: Vec<Barrier>,
         pub assumptions: Vec<Assumption>,
         pub stubs: Vec<[u8; 8]>,
+        /// In order of method.
+        pub profiles: Vec<(MethodRef, Extent)>,
     }
 
     #[derive(Default)]
@@ -245,8 +258,11 @@ stored! {
     pub struct PlacedUnit {
         pub start: u32,
         pub bytes: u32,
+        pub method: MethodRef,
         pub osr: Option<u16>,
         pub is_thorough: bool,
+        /// The addresses of its classes and of its methods, and then its tables, serialised.
+        pub description: Extent,
         pub preconditions: Vec<u32>,
         pub assumptions: Vec<u32>,
         /// Its part of [`Index::barriers`].

@@ -35,6 +35,7 @@ use crate::{arch, entries};
 
 pub struct Remembered {
     pub entry: Entry,
+    pub contents: Contents,
     pub scope: Scope,
     pub knowledge: &'static ArchivedKnowledge,
     pub index: &'static ArchivedIndex,
@@ -56,8 +57,12 @@ impl Remembered {
     pub fn open(cache: &Cache) -> Option<Remembered> {
         let read = |scope| Some((cache.read(KIND, scope)?, scope));
         let (entry, scope) = read(Scope::Program).or_else(|| read(Scope::Jdk))?;
-        // SAFETY: the cache vouches that this build wrote these bytes.
-        let ArchivedImage { knowledge, index } = unsafe { rkyv::access_unchecked::<ArchivedImage>(entry.bytes) };
+        let trailer = entry.read(entry.bytes.len().checked_sub(size_of::<ArchivedContents>())?..entry.bytes.len())?;
+        // SAFETY: the cache vouches that this build wrote these bytes, and an allocation is aligned enough for them.
+        let contents: Contents = native(unsafe { rkyv::access_unchecked::<ArchivedContents>(&trailer) });
+        // SAFETY: likewise.
+        let index = unsafe { rkyv::access_unchecked::<ArchivedIndex>(&entry.bytes[contents.index.range()]) };
+        let knowledge = &index.knowledge;
         let remembered = Remembered {
             classes: zeroed(index.classes.len()),
             modules: zeroed(knowledge.domains.len()),
@@ -66,6 +71,7 @@ impl Remembered {
             compiled: zeroed(index.units.len()),
             broken: zeroed(index.assumptions.len()),
             entry,
+            contents,
             scope,
             knowledge,
             index,
@@ -79,24 +85,22 @@ impl Remembered {
             let stub = postcard::from_bytes(stub).expect("this build serialised the stub");
             arch::trampoline(entries::address_of(stub)).into_iter().chain(std::iter::repeat(0)).take(STUB_BYTES)
         });
-        CODE_SPACE.start_with(&remembered.entry.file, remembered.code().len(), &stubs.collect::<Vec<_>>())?;
+        CODE_SPACE.start_with(
+            &remembered.entry.file,
+            remembered.contents.code.range().end,
+            &stubs.collect::<Vec<_>>(),
+        )?;
         Some(remembered)
-    }
-
-    /// The code as it was linked.
-    pub fn code(&self) -> &'static [u8] {
-        &self.entry.bytes[..self.index.code_bytes.to_native() as usize]
     }
 
     #[inline]
     pub fn contains(&self, pc: usize) -> bool {
-        pc < CODE.start + self.index.code_bytes.to_native() as usize
+        pc < CODE.start + self.contents.code.range().end
     }
 
     /// What earlier runs have seen of a method.
-    pub fn profile(&self, method: MethodRef) -> Option<&'static [u8]> {
-        let profiles = &self.knowledge.profiles;
-        let found = profiles.binary_search_by_key(&method, |entry| native(&entry.0)).ok()?;
-        Some(&profiles[found].1)
+    pub fn profile(&self, method: MethodRef) -> Option<Extent> {
+        let profiles = &self.index.profiles;
+        profiles.binary_search_by_key(&method, |entry| native(&entry.0)).ok().map(|found| native(&profiles[found].1))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use siphon_layout::space::CODE;
-use siphon_method_area::{Class, Footprint, metaspace};
+use siphon_method_area::{Class, metaspace};
 use siphon_runtime::Cx;
 
 use super::Remembered;
@@ -80,8 +80,7 @@ impl Remembered {
             return Vec::new();
         }
         let has_run = |&unit: &u32| !matches!(self.status(unit), Status::Unused | Status::Refused);
-        let is_loaded =
-            |&unit: &u32| self.class(self.knowledge.units[unit as usize].method.class.to_native()).is_some();
+        let is_loaded = |&unit: &u32| self.class(self.index.units[unit as usize].method.class.to_native()).is_some();
         let units = (0..self.statuses.len() as u32).filter(has_run).filter(|&unit| self.is_contradicted(unit));
         units.filter(is_loaded).map(|unit| self.compiled(unit)).filter(|code| !code.is_discarded()).collect()
     }
@@ -113,23 +112,17 @@ impl Remembered {
 
     #[cold]
     fn describe(&self, number: u32) -> Compiled {
-        let (unit, placed) = (&self.knowledge.units[number as usize], &self.index.units[number as usize]);
-        let class = |number: u32| &self.index.classes[number as usize];
-        let method = |it: MethodRef| class(it.class).start + u32::from(it.index) * Footprint::METHOD_BYTES;
+        let unit = &self.index.units[number as usize];
+        let description = self.entry.read(native::<Extent>(&unit.description).range()).expect("the cache can be read");
+        let (classes, methods, tables) = postcard::from_bytes(&description).expect("this build serialised it");
+        let roots = self.index.constants[number as usize].objects.iter().map(|object| object.slot.to_native());
         // SAFETY: a frame's tables name only what its code has reached, which has been bound and is kept alive.
-        let names = unsafe {
-            Names::at(
-                unit.classes.iter().map(|number| class(number.to_native()).address.to_native()).collect(),
-                unit.methods.iter().map(|it| method(native(it))).collect(),
-                self.index.constants[number as usize].objects.iter().map(|object| object.slot.to_native()),
-            )
-        };
+        let names = unsafe { Names::at(classes, methods, roots) };
         let task = Task {
             method: self.method(native(&unit.method)).expect("a unit that has run has its class"),
             osr: native::<Option<u16>>(&unit.osr).map(u32::from),
         };
-        let start = placed.start.to_native() as usize;
-        let tables = postcard::from_bytes(&unit.tables).expect("this build serialised the tables");
-        Compiled::remembered(number, task, start..start + placed.bytes.to_native() as usize, tables, names)
+        let start = unit.start.to_native() as usize;
+        Compiled::remembered(number, task, start..start + unit.bytes.to_native() as usize, tables, names)
     }
 }

@@ -21,6 +21,8 @@ pub struct Need {
 pub struct Conditions<'a> {
     pub catalogue: &'a mut Catalogue,
     times: &'a FxHashMap<Event, u32>,
+    /// When the unit was first needed, and the time by which a precondition must have held.
+    needed: u32,
     deadline: u32,
     pub links: Numbering<Link>,
     pub preconditions: Numbering<u32>,
@@ -29,9 +31,15 @@ pub struct Conditions<'a> {
 }
 
 impl<'a> Conditions<'a> {
-    pub fn new(catalogue: &'a mut Catalogue, times: &'a FxHashMap<Event, u32>, deadline: u32) -> Conditions<'a> {
+    pub fn new(
+        catalogue: &'a mut Catalogue,
+        times: &'a FxHashMap<Event, u32>,
+        needed: u32,
+        is_cautious: bool,
+    ) -> Conditions<'a> {
+        let deadline = times.get(&Event::Booted).filter(|_| is_cautious).map_or(needed, |&booted| booted.min(needed));
         let (links, preconditions, barriers, assumptions) = Default::default();
-        Conditions { catalogue, times, deadline, links, preconditions, barriers, assumptions }
+        Conditions { catalogue, times, needed, deadline, links, preconditions, barriers, assumptions }
     }
 
     fn time(&self, event: Event) -> Option<u32> {
@@ -56,6 +64,13 @@ impl<'a> Conditions<'a> {
     pub fn initialized(&mut self, class: &'static Class) -> Need {
         let since = self.time(Event::Initialized { class: class.address() });
         Need { link: Link::Initialized { class: self.catalogue.class(class) }, since }
+    }
+
+    /// Whether the unit was first needed by the class's initialiser, when the class's variables were not yet constant.
+    pub fn is_part_of_initializing(&self, class: &Class) -> bool {
+        let class = class.address();
+        let [start, end] = [Event::Initializing { class }, Event::Initialized { class }].map(|event| self.time(event));
+        start <= Some(self.needed) && end.is_none_or(|end| self.needed < end)
     }
 
     pub fn is_early(&self, need: Need) -> bool {

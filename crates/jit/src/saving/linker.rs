@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 
+use rkyv::rancor::Error;
 use rustc_hash::FxHashMap;
 use siphon_classfile::BasicType;
 use siphon_codegen::RelocationKind;
@@ -10,6 +11,7 @@ use siphon_layout::space::{CODE, PLACED_CLASSES};
 use siphon_method_area::Footprint;
 use siphon_runtime::vm;
 
+use super::store::Stored;
 use crate::code_space::GRANULE;
 use crate::compiled::relocate;
 use crate::remembered::format::*;
@@ -49,12 +51,20 @@ struct Linker<'a> {
     classes: &'a [Option<KnownClass>],
     index: Index,
     code: Vec<u8>,
+    /// What follows the index. Its extents are relative to its own start until the end.
+    rest: Vec<u8>,
     /// The next free address among the placed classes.
     top: usize,
     links: Numbering<Link>,
     assumptions: Numbering<Assumption>,
     stubs: Numbering<[u8; 8]>,
     forms: FxHashMap<Form, u32>,
+}
+
+fn append(file: &mut Vec<u8>, parts: &[&[u8]]) -> Extent {
+    let start = file.len();
+    parts.iter().for_each(|part| file.extend_from_slice(part));
+    Extent { start: start as u32, bytes: (file.len() - start) as u32 }
 }
 
 fn in_unit(link: Link, unit: u32) -> Link {
@@ -126,7 +136,7 @@ impl Linker<'_> {
         }
     }
 
-    fn add_unit(&mut self, unit: &Unit, bytes: &[u8]) -> Option<()> {
+    fn add_unit(&mut self, Stored { unit, code: bytes, tables, .. }: &Stored) -> Option<()> {
         let number = self.index.units.len() as u32;
         let links: Vec<_> = unit.links.iter().map(|&link| self.links.of(in_unit(link, number))).collect();
         let (constants, first_barrier) =
@@ -135,7 +145,7 @@ impl Linker<'_> {
 
         let offset = self.code.len().next_multiple_of(if unit.is_thorough { GRANULE } else { ALIGNMENT });
         self.code.resize(offset, 0);
-        self.code.extend(bytes);
+        self.code.extend_from_slice(bytes);
         let targets: Vec<_> =
             unit.addresses.iter().map(|&it| self.resolve(it, &links, first_barrier, &constants)).collect();
         for (at, kind, target, addend) in postcard::from_bytes::<Vec<Relocation>>(&unit.relocations).ok()? {
@@ -145,10 +155,17 @@ impl Linker<'_> {
 
         self.index.stretches.resize(offset.div_ceil(STRETCH), number.saturating_sub(1));
         self.index.classes[unit.method.class as usize].units.push((unit.method.index, number));
+        let classes: Vec<_> =
+            unit.classes.iter().map(|&it| self.resolve(Address::Class(it), &[], 0, &constants)).collect();
+        let methods: Vec<_> =
+            unit.methods.iter().map(|&it| self.resolve(Address::Method(it), &[], 0, &constants)).collect();
+        let description = append(&mut self.rest, &[&postcard::to_stdvec(&(classes, methods)).ok()?, tables]);
         self.index.constants.push(constants);
         self.index.units.push(PlacedUnit {
             start: (CODE.start + offset) as u32,
             bytes: bytes.len() as u32,
+            method: unit.method,
+            description,
             osr: unit.osr,
             is_thorough: unit.is_thorough,
             preconditions: unit.preconditions.iter().map(|&link| links[link as usize]).collect(),
@@ -158,10 +175,9 @@ impl Linker<'_> {
         Some(())
     }
 
-    fn finish(self) -> Option<(Vec<u8>, Index)> {
-        let Linker { mut index, mut code, top, links, assumptions, stubs, .. } = self;
+    fn finish(self) -> Option<(Vec<u8>, Index, Vec<u8>)> {
+        let Linker { mut index, mut code, rest, top, links, assumptions, stubs, .. } = self;
         code.resize(code.len().next_multiple_of(siphon_cache::ALIGNMENT), 0);
-        index.code_bytes = code.len() as u32;
         index.stretches.resize(code.len() / STRETCH, index.units.len().saturating_sub(1) as u32);
         index.classes.iter_mut().for_each(|class| class.units.sort_unstable());
         for (number, link) in (0..).zip(&links.items) {
@@ -176,25 +192,40 @@ impl Linker<'_> {
             && index.roots.iter().all(|&count| count <= MAX_ROOTS)
             && stubs.items.len() * STUB_BYTES <= STUB_AREA_BYTES
             && code.len() <= MAX_CODE_BYTES;
-        fits.then_some((
-            code,
-            Index { links: links.items, assumptions: assumptions.items, stubs: stubs.items, ..index },
-        ))
+        let index = Index { links: links.items, assumptions: assumptions.items, stubs: stubs.items, ..index };
+        fits.then_some((code, index, rest))
     }
 }
 
-/// The contents of the file, given the code of each unit. `None` if it does not fit the address map.
-pub fn link(knowledge: Knowledge, units: &[&[u8]]) -> Option<Vec<u8>> {
-    let (index, links, assumptions, stubs, forms) = Default::default();
+/// The contents of the file. `None` if they do not fit the address map.
+pub fn link<'a>(
+    knowledge: Knowledge,
+    units: &[&Stored],
+    profiles: impl Iterator<Item = (MethodRef, &'a [u8])>,
+) -> Option<Vec<u8>> {
+    let (index, rest, links, assumptions, stubs, forms) = Default::default();
     let (classes, code) = (&knowledge.classes, vec![0; STUB_AREA_BYTES]);
-    let mut linker = Linker { classes, index, code, top: PLACED_CLASSES.start, links, assumptions, stubs, forms };
-    for (number, unit) in (0..).zip(&knowledge.units) {
-        unit.links.iter().for_each(|&link| _ = linker.links.of(in_unit(link, number)));
+    let mut linker = Linker { classes, index, code, rest, top: PLACED_CLASSES.start, links, assumptions, stubs, forms };
+    for (number, stored) in (0..).zip(units) {
+        stored.unit.links.iter().for_each(|&link| _ = linker.links.of(in_unit(link, number)));
     }
     linker.take(linker.links.items.len() as u32);
     linker.place_classes();
-    knowledge.units.iter().zip(units).try_for_each(|(unit, bytes)| linker.add_unit(unit, bytes))?;
-    let (mut file, index) = linker.finish()?;
-    file.extend(rkyv::to_bytes::<rkyv::rancor::Error>(&Image { knowledge, index }).ok()?.iter());
-    Some(file)
+    units.iter().try_for_each(|stored| linker.add_unit(stored))?;
+    let (mut file, mut index, mut rest) = linker.finish()?;
+    index.profiles = profiles.map(|(method, profile)| (method, append(&mut rest, &[profile]))).collect();
+    index.knowledge = knowledge;
+
+    // The index is as long whatever its extents say.
+    let code = Extent { start: 0, bytes: file.len() as u32 };
+    let offset = (file.len() + rkyv::to_bytes::<Error>(&index).ok()?.len()) as u32;
+    let extents = index.units.iter_mut().map(|unit| &mut unit.description);
+    extents.chain(index.profiles.iter_mut().map(|entry| &mut entry.1)).for_each(|extent| extent.start += offset);
+    let index = append(&mut file, &[&rkyv::to_bytes::<Error>(&index).ok()?]);
+    file.extend(rest);
+    file.resize(file.len().next_multiple_of(ALIGNMENT), 0);
+    let units: Vec<_> = units.iter().map(|stored| stored.unit.clone()).collect();
+    let units = append(&mut file, &[&rkyv::to_bytes::<Error>(&units).ok()?]);
+    file.extend_from_slice(&rkyv::to_bytes::<Error>(&Contents { code, index, units }).ok()?);
+    u32::try_from(file.len()).is_ok().then_some(file)
 }

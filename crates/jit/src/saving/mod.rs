@@ -21,7 +21,7 @@ use siphon_method_area::{Class, Method};
 use siphon_runtime::{Thread, vm};
 
 use self::catalogue::is_library;
-use self::store::{Store, Stored};
+use self::store::Store;
 use self::unit::{Compiler, Plan};
 use crate::policy::Task;
 use crate::profiles::{History, Seen, is_symbolic};
@@ -39,8 +39,9 @@ const CPU_BUDGET: Duration = Duration::from_secs(45);
 /// A class that this many saves have not seen is forgotten.
 const GENERATIONS_KEPT: u32 = 8;
 const THOROUGH_INVOCATIONS: u32 = 4000;
-/// A loop in a method called less often than this is left to the interpreter, which can tell when it gets hot.
-const LOOP_INVOCATIONS: u32 = 8;
+/// A method called less often than this is left to the interpreter if it is long, or has a loop that may get hot.
+const RARE_INVOCATIONS: u32 = 8;
+const LONG_BYTES: usize = 2000;
 
 fn news() -> u32 {
     let refusals = jit().remembered.as_ref().map_or(0, |remembered| remembered.refusals());
@@ -72,7 +73,7 @@ fn save_profile(store: &mut Store, compiler: &Compiler, method: &'static Method)
         seen.is_linked &= is_symbolic(instruction);
         history.sites.extend((seen != Seen::default()).then_some((bci as u16, seen)));
     }
-    store.profiles.insert(store.catalogue.method(method), postcard::to_stdvec(&history).ok()?);
+    store.profiles.insert(store.catalogue.method(method), postcard::to_stdvec(&history).ok()?.into());
     Some(())
 }
 
@@ -88,8 +89,9 @@ fn plan(compiler: &Compiler, task: Task) -> Option<Plan> {
     let is_thorough = task.osr.is_some() || was_promoted || invocations >= THOROUGH_INVOCATIONS;
     let plan = Plan { task, is_thorough, is_cautious: false, is_for_library: false };
     let Some((remembered, unit)) = task.remembered() else {
-        let is_rare = !is_thorough && invocations < LOOP_INVOCATIONS && !method.class().loader().is_boot();
-        return Some(plan).filter(|_| !(is_rare && has_loop(method)));
+        let is_long = method.code()?.bytecode.len() > LONG_BYTES;
+        let is_better_interpreted = || is_long || !method.class().loader().is_boot() && has_loop(method);
+        return (is_thorough || invocations >= RARE_INVOCATIONS || !is_better_interpreted()).then_some(plan);
     };
     let was_thorough = remembered.index.units[unit as usize].is_thorough;
     let is_cautious = remembered.status(unit) == Status::Refused;
@@ -106,13 +108,13 @@ fn compile_all(store: &mut Store, compiler: &mut Compiler, plans: &[Plan]) -> Ve
         if shows_progress && done % 100 == 0 {
             eprint!("\rsiphon: compiling for the cache: {done} of {}\x1b[K", plans.len());
         }
-        let (key, time) = (store.key(plan.task), compiler.time(plan.task));
+        let key = store.key(plan.task);
         store.units.remove(&key);
         let Some(product) = compiler.compile(plan, &mut store.catalogue) else { continue };
         if plan.is_for_library && (product.has_hidden || plan.is_thorough) {
             improvable.push(Plan { is_cautious: false, is_for_library: false, ..plan });
         }
-        store.units.insert(key, Stored { unit: product.unit, code: product.code.into(), time });
+        store.units.insert(key, product.stored);
     }
     if shows_progress {
         eprint!("\r\x1b[K");

@@ -113,7 +113,7 @@ impl Needs<'_, '_> {
                 let actual = portable.live.subject_of(object);
                 // What is open may be linked only as it is used, so a barrier must wait for that.
                 let is_open = is_open(portable.live.class_of_object(object), owner);
-                let is_initializer = self.method.class() == owner && self.method.name() == "<clinit>";
+                let is_initializer = portable.conditions.is_part_of_initializing(owner);
                 let is_worthwhile = is_open || portable.is_thorough && portable.conditions.is_early(initialized);
                 (is_worthwhile && !is_initializer && portable.may_see(actual)).then_some(())?;
                 let link = self.constant(Source::Variable { class, field: index }, Some(object), owner)?;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use rkyv::rancor::Error;
 use siphon_cache::{Cache, Scope};
 use siphon_layout::space::CODE;
 
@@ -15,6 +16,7 @@ use crate::remembered::format::*;
 pub struct Stored {
     pub unit: Unit,
     pub code: Cow<'static, [u8]>,
+    pub tables: Cow<'static, [u8]>,
     /// When this run first needed it.
     pub time: Option<u32>,
 }
@@ -23,7 +25,7 @@ type Key = (MethodRef, Option<u16>);
 
 pub struct Store {
     pub catalogue: Catalogue,
-    pub profiles: BTreeMap<MethodRef, Vec<u8>>,
+    pub profiles: BTreeMap<MethodRef, Cow<'static, [u8]>>,
     pub units: BTreeMap<Key, Stored>,
     pub news: u32,
     pub noise: u32,
@@ -62,25 +64,25 @@ impl Unit {
 impl Store {
     /// Starts from the file that this run has used.
     pub fn load() -> Option<Store> {
-        let remembered = jit().remembered.as_ref();
-        let knowledge = remembered.map(|it| rkyv::deserialize::<Knowledge, rkyv::rancor::Error>(it.knowledge));
-        let Knowledge { generation, news, noise, domains, classes, profiles, units } =
-            knowledge.transpose().ok()?.unwrap_or_default();
-        let code = remembered.into_iter().flat_map(|remembered| {
-            remembered.index.units.iter().map(|unit| {
-                &remembered.code()[unit.start.to_native() as usize - CODE.start..][..unit.bytes.to_native() as usize]
-            })
-        });
-        let stored = |(unit, code): (Unit, &'static [u8])| {
-            ((unit.method, unit.osr), Stored { unit, code: code.into(), time: None })
-        };
-        Some(Store {
-            catalogue: Catalogue::new(domains, classes, generation + 1),
-            profiles: profiles.into_iter().collect(),
-            units: units.into_iter().zip(code).map(stored).collect(),
-            news,
-            noise,
-        })
+        let Some(remembered) = &jit().remembered else { return Some(Store::with(Knowledge::default())) };
+        let mut store = Store::with(rkyv::deserialize::<Knowledge, Error>(remembered.knowledge).ok()?);
+        let part = |extent: Extent| &remembered.entry.bytes[extent.range()];
+        // SAFETY: the cache vouches that this build wrote these bytes.
+        let units = unsafe { rkyv::from_bytes_unchecked::<Vec<Unit>, Error>(part(remembered.contents.units)) };
+        for (unit, placed) in units.ok()?.into_iter().zip(remembered.index.units.iter()) {
+            let code = part(Extent { start: placed.start - CODE.start as u32, bytes: placed.bytes.to_native() }).into();
+            let (_, tables) =
+                postcard::take_from_bytes::<(Vec<u32>, Vec<u32>)>(part(native(&placed.description))).ok()?;
+            store.units.insert((unit.method, unit.osr), Stored { unit, code, tables: tables.into(), time: None });
+        }
+        store.profiles =
+            remembered.index.profiles.iter().map(native).map(|(it, extent)| (it, part(extent).into())).collect();
+        Some(store)
+    }
+
+    fn with(Knowledge { generation, news, noise, domains, classes }: Knowledge) -> Store {
+        let catalogue = Catalogue::new(domains, classes, generation + 1);
+        Store { catalogue, profiles: BTreeMap::new(), units: BTreeMap::new(), news, noise }
     }
 
     pub fn key(&mut self, task: Task) -> Key {
@@ -119,10 +121,8 @@ impl Store {
             noise: self.noise,
             domains: self.catalogue.domains.clone(),
             classes: self.closure(kept.chain(units.iter().flat_map(|stored| stored.unit.all_classes())).collect()),
-            profiles: profiles.map(|(method, profile)| (*method, profile.clone())).collect(),
-            units: units.iter().map(|stored| stored.unit.clone()).collect(),
         };
-        let code: Vec<_> = units.iter().map(|stored| &*stored.code).collect();
-        linker::link(knowledge, &code).map(|bytes| cache.write(KIND, scope, &bytes))
+        linker::link(knowledge, &units, profiles.map(|(method, profile)| (*method, &**profile)))
+            .map(|bytes| cache.write(KIND, scope, &bytes))
     }
 }

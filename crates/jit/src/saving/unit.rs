@@ -13,6 +13,7 @@ use super::conditions::Conditions;
 use super::folding::Folding;
 use super::linker::{Numbering, Relocation};
 use super::portable::Portable;
+use super::store::Stored;
 use crate::names::Names;
 use crate::oracle::LiveOracle;
 use crate::policy::{Job, Task};
@@ -41,8 +42,7 @@ pub struct Compiler {
 }
 
 pub struct Product {
-    pub unit: Unit,
-    pub code: Vec<u8>,
+    pub stored: Stored,
     /// Whether it would have been better with the program's own classes in view.
     pub has_hidden: bool,
 }
@@ -100,11 +100,9 @@ impl Compiler {
 
     pub fn compile(&mut self, plan: Plan, catalogue: &mut Catalogue) -> Option<Product> {
         let Plan { task, is_thorough, is_cautious, is_for_library } = plan;
-        let booted = self.times.get(&Event::Booted).copied().filter(|_| is_cautious);
-        let deadline = self.time(task).into_iter().chain(booted).min().unwrap_or(0);
         let mut portable = Portable {
             live: LiveOracle::new(task.method, self.thread, self.profiles.clone()),
-            conditions: Conditions::new(catalogue, &self.times, deadline),
+            conditions: Conditions::new(catalogue, &self.times, self.time(task)?, is_cautious),
             folding: Folding::new(task.method.class()),
             is_thorough,
             is_for_library,
@@ -128,7 +126,6 @@ impl Compiler {
             is_thorough,
             classes: live.names.all_classes().map(|class| catalogue.class(class)).collect(),
             methods: live.names.all_methods().map(|method| catalogue.method(method)).collect(),
-            tables: postcard::to_stdvec(&tables).ok()?,
             relocations: postcard::to_stdvec(&relocations).ok()?,
             barriers: surviving(&barriers, &targets.items, &mut addresses),
             addresses,
@@ -137,6 +134,7 @@ impl Compiler {
             assumptions: assumptions.items,
             constants: folding.constants,
         };
-        Some(Product { unit, code: bytes, has_hidden })
+        let tables = postcard::to_stdvec(&tables).ok()?.into();
+        Some(Product { stored: Stored { unit, code: bytes.into(), tables, time: self.time(task) }, has_hidden })
     }
 }

@@ -4,6 +4,8 @@ use super::*;
 
 /// No larger than the call it replaces.
 const TRIVIAL_BYTES: u32 = 12;
+/// A method called less often than this is compiled only to spare the next process its linking.
+const RARE: u32 = 10;
 const MAX_DEPTH: u32 = 12;
 /// Bounds the parser's own recursion, however many callees insist on being inlined.
 const MAX_FRAMES: usize = 64;
@@ -54,8 +56,15 @@ impl<P: Program> Parser<'_, P> {
         if info.inlining != Inlining::Always {
             // An object made here may never need to exist, and its exact class decides the callee's own calls.
             let has_new_object = args.iter().any(|&arg| arg.is_some() && self.is_allocation(arg));
-            let allowance =
-                Allowance::of(if has_new_object { 2.0 * frequency } else { frequency }, self.request.thorough);
+            let is_rare = !self.request.thorough && (1..RARE).contains(&self.program.invocations(self.request.method));
+            let weight = if is_rare {
+                0.05
+            } else if has_new_object {
+                2.0
+            } else {
+                1.0
+            };
+            let allowance = Allowance::of(weight * frequency, self.request.thorough);
             let callers = self.graph.frames(self.frame.caller).map(|frame| frame.method).chain([self.frame.method]);
             let recursion = callers.filter(|&caller| caller == method).count();
             let is_trivial = info.code_bytes <= TRIVIAL_BYTES && size < HARD_BUDGET / 2;

@@ -1,7 +1,7 @@
 //! Resolving a reference ahead of its first use, where no program could tell (JVMS 5.4 allows it).
 
-use siphon_classfile::{BasicType, Constant, Utf8};
-use siphon_method_area::{Class, Loader, Resolved};
+use siphon_classfile::{AccessFlags, BasicType, Constant, MethodDescriptor, Utf8};
+use siphon_method_area::{Class, Loader, Method, Resolved};
 
 use super::access::{flags_through, join_nest, may_access_class, member_access};
 use crate::classes::try_constrain;
@@ -18,8 +18,16 @@ pub fn find_loaded(loader: &Loader, name: Utf8<'_>) -> Option<&'static Class> {
 }
 
 /// Whether `accessor` may use a member with such flags only as a nestmate of its `owner`.
-pub fn needs_nestmates(accessor: &Class, owner: &Class, flags: siphon_classfile::AccessFlags) -> bool {
+pub fn needs_nestmates(accessor: &Class, owner: &Class, flags: AccessFlags) -> bool {
     member_access(accessor, owner, owner, flags).is_none()
+}
+
+/// The form of `invokeBasic` or a `linkTo` method for one descriptor. The VM implements those itself; for the other
+/// signature polymorphic methods there is none.
+pub fn intrinsic_form(declared: &Method, descriptor: Utf8<'_>) -> Option<&'static Method> {
+    let descriptor = MethodDescriptor::parse(descriptor).filter(|_| !declared.flags().is_public())?;
+    let slots = descriptor.parameter_slots() + usize::from(!declared.is_static());
+    Some(vm().method_area.polymorphic_form(declared, slots, descriptor.return_type().basic))
 }
 
 fn quiet_class(class: &'static Class, index: u16) -> Option<&'static Class> {
@@ -46,9 +54,11 @@ fn attempt(class: &'static Class, index: u16) -> Option<Resolved> {
     let member = pool.member_ref(index)?;
     let named = quiet_class(class, member.class_index)?;
     let (outcome, owner, flags) = if member.descriptor.starts_with(b"(") {
-        (named.is_interface() == member.is_interface && named.polymorphic_method(member.name).is_none())
-            .then_some(())?;
-        let method = named.lookup_method(member.name, member.descriptor)?;
+        (named.is_interface() == member.is_interface).then_some(())?;
+        let method = match named.polymorphic_method(member.name) {
+            Some(declared) => intrinsic_form(declared, member.descriptor)?,
+            None => named.lookup_method(member.name, member.descriptor)?,
+        };
         (Resolved::Method(method), method.class(), flags_through(named, method))
     } else {
         let field = named.lookup_field(member.name, member.descriptor)?;

@@ -2,10 +2,9 @@
 
 use siphon_codegen::{self as codegen, Location};
 use siphon_interpreter::{FrameImage, Resume};
-use siphon_optimizer::{Reason, Storage, Type};
-use siphon_runtime::objects::store_reference;
+use siphon_optimizer::{Reason, Type};
 use siphon_runtime::stack::Frame;
-use siphon_runtime::{Cx, Handle, Raw, Thrown};
+use siphon_runtime::{Cx, Raw};
 
 use crate::entries::{Caller, Passed};
 use crate::frames::Stopped;
@@ -53,25 +52,9 @@ fn rebuild(cx: &mut Cx<'_>, stopped: Stopped, cause: Cause, how: Resume) -> (Vec
     }
 
     // If the objects cannot be had, the innermost frame throws the error, with nulls in their place.
-    let objects = allocate_objects(cx, stopped).inspect_err(|_| how = Resume::Throw).unwrap_or_default();
-    let read = |&location: &Location| match location {
-        Location::Virtual(index) => Raw::address_of(cx.get_nullable(objects.get(usize::from(index)).copied())) as u64,
-        _ => stopped.read(location).map_or(0, |(_, bits)| bits),
-    };
+    let objects = stopped.make_objects(cx).inspect_err(|_| how = Resume::Throw).unwrap_or_default();
+    let read = |&location: &Location| stopped.bits(cx, location, &objects);
     let tables = &stopped.compiled.tables;
-    for (entry, &object) in stopped.safepoint.objects.of(&tables.objects).iter().zip(&objects) {
-        for (offset, storage, location) in &entry.fields {
-            let (field, bits) = (cx.get(object).address() + *offset as usize, read(location));
-            // SAFETY: the object has a field of this storage there, and no other thread can see it.
-            unsafe {
-                match storage {
-                    Storage::Ref => store_reference(field, bits as usize),
-                    _ => (field as *mut u8).copy_from(bits.to_le_bytes().as_ptr(), 1 << storage.shift()),
-                }
-            }
-        }
-    }
-
     let image = |(method, entry): (_, &codegen::FrameEntry)| {
         let (locals, stack) = entry.slots.of(&tables.locations).split_at(entry.locals.into());
         FrameImage {
@@ -107,13 +90,4 @@ fn deliver(frame: &mut FrameImage, cause: Cause, how: Resume, object: u64) -> Re
         }
         _ => how,
     }
-}
-
-/// Makes the objects that escape analysis removed, with their fields still zero.
-fn allocate_objects<'s>(cx: &mut Cx<'s>, stopped: Stopped) -> Result<Vec<Handle<'s>>, Thrown> {
-    let allocate = |entry: &codegen::ObjectEntry| match (stopped.compiled.names.class(entry.class), entry.length) {
-        (class, Some(length)) => cx.new_array(class, length as i32),
-        (class, None) => cx.allocate_instance(class),
-    };
-    stopped.safepoint.objects.of(&stopped.compiled.tables.objects).iter().map(allocate).collect()
 }

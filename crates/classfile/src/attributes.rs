@@ -1,7 +1,9 @@
 //! Attribute tables (JVMS 4.7) and typed views of the attributes of classes and members.
 
 use crate::reader::{Reader, Table};
-use crate::{AccessFlags, ClassFile, Constant, ConstantPool, FormatError, Indices, Member, NameAndType, Utf8, version};
+use crate::{
+    AccessFlags, ClassFile, Code, Constant, ConstantPool, FormatError, Indices, Member, NameAndType, Utf8, version,
+};
 
 /// An attribute, undecoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +20,24 @@ pub(crate) fn read_attribute<'a>(
 ) -> Result<Attribute<'a>, FormatError> {
     let (name_index, length) = (reader.u16()?, reader.u32()?);
     let name = pool.utf8(name_index).ok_or(FormatError::AttributeName(name_index, owner))?;
-    Ok(Attribute { name, data: reader.take(length as usize)? })
+    let rest = *reader;
+    Ok(Attribute { name, data: reader.take(length as usize).map_err(|_| overrun(name, rest, pool, owner))? })
+}
+
+/// Why an attribute that starts at `rest` runs past its end. Its length is to blame if its contents are all there.
+#[cold]
+fn overrun<'a>(name: Utf8<'_>, rest: Reader<'a>, pool: &ConstantPool<'a>, owner: &str) -> FormatError {
+    let is_whole_code =
+        || Code::read(rest).is_ok_and(|mut code| skip_attributes(&mut code.attributes, pool, "").is_ok());
+    match (owner, name.0) {
+        ("method", b"Code") if is_whole_code() => FormatError::CodeSegment,
+        ("code", b"LineNumberTable") => FormatError::TableLength("LineNumberTable attribute"),
+        ("code", b"LocalVariableTable") => FormatError::TableLength("LocalVariableTable"),
+        ("code", b"LocalVariableTypeTable") => FormatError::TableLength("LocalVariableTypeTable"),
+        ("class", b"SourceFile") if rest.0.len() >= 2 => FormatError::IndexLength("SourceFile"),
+        ("class", b"NestHost") if rest.0.len() >= 2 => FormatError::IndexLength("NestHost"),
+        _ => FormatError::Truncated,
+    }
 }
 
 pub(crate) fn skip_attributes<'a>(

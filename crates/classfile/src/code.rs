@@ -11,7 +11,7 @@ pub struct Code<'a> {
     pub max_locals: u16,
     pub bytecode: &'a [u8],
     exception_table: Table<'a, 4>,
-    attributes: Reader<'a>,
+    pub(crate) attributes: Reader<'a>,
 }
 
 /// A row of the exception table.

@@ -44,6 +44,10 @@ pub enum FormatError {
     CodeLength(u32),
     #[error("Code segment has wrong length")]
     CodeSegment,
+    #[error("{0} has wrong length")]
+    TableLength(&'static str),
+    #[error("Wrong {0} attribute length")]
+    IndexLength(&'static str),
     #[error("Multiple Code attributes")]
     MultipleCode,
     #[error("Absent Code attribute in method that is not native or abstract")]

@@ -32,12 +32,6 @@ impl Thread {
         self.must_throw.load(Relaxed)
     }
 
-    /// The former name of [`Thread::must_throw`].
-    #[inline]
-    pub fn has_memory_fault(&self) -> bool {
-        self.must_throw()
-    }
-
     /// What `header.stack_limit` holds outside a pause.
     pub(super) fn resting_limit(&self) -> usize {
         if self.must_throw() || self.suspended.load(Relaxed) { ATTENTION } else { self.java_stack_limit() }
@@ -56,11 +50,6 @@ impl Cx<'_> {
             Some(exception) => self.throw_object(exception),
             None => self.throw(&INTERNAL, "a fault occurred in an unsafe memory access operation"),
         }
-    }
-
-    /// The former name of [`Cx::throw_asynchronous`].
-    pub fn throw_memory_fault(&mut self) -> Thrown {
-        self.throw_asynchronous()
     }
 
     /// Runs `change` on the record of a `Thread` during a pause, if it is alive. Says whether it was.

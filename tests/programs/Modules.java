@@ -8,7 +8,9 @@ import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
 import java.lang.module.ModuleReader;
 import java.lang.module.ModuleReference;
+import java.lang.reflect.Proxy;
 import java.nio.file.spi.FileSystemProvider;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -80,6 +82,8 @@ public class Modules {
                 base.isExported("jdk.internal.misc", own), own.canRead(base), String[].class.getModule());
         show("boot layer", ModuleLayer.boot().modules().stream().map(Module::getName).sorted().toList());
         show("package", String.class.getPackage().getName(), String.class.getPackage().isSealed());
+        Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (proxy, method, arguments) -> null);
+        show("a generated class's package is listed as null", Arrays.asList(Package.getPackages()).contains(null));
         show("resource", Object.class.getResource("Object.class"));
         show("services", FileSystemProvider.installedProviders().stream().map(p -> p.getScheme()).sorted().toList());
         fails("closed to reflection", () -> String.class.getDeclaredField("value").setAccessible(true));

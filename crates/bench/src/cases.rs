@@ -75,9 +75,9 @@ pub const CASES: &[Case] = &[
         .with(&["'print([1,2,3].map(x=>x*x))'", "'print(JSON.stringify({words: \"b c a\".split(\" \").sort()}))'"]),
 
     case("apps", "javac", &[], "-m jdk.compiler/com.sun.tools.javac.Main -g -nowarn -d . -encoding {input}.list")
-        .with(&["UTF-8 @{math}", "ISO-8859-1 @{collections}", "UTF-8 @{math-10}"]),
+        .with(&["UTF-8 @{math}", "ISO-8859-1 @{lang}", "UTF-8 @{math-10}"]),
     case("apps", "ecj", &["ecj"], "org.eclipse.jdt.internal.compiler.batch.Main -17 -g -nowarn -proc:none -d . -encoding {input}")
-        .with(&["UTF-8 {math}", "ISO-8859-1 {collections}", "UTF-8 {math-10}"]),
+        .with(&["UTF-8 {math}", "ISO-8859-1 {lang}", "UTF-8 {math-10}"]),
     case("apps", "h2", &["h2"], "org.h2.tools.RunScript -showResults -url jdbc:h2:mem:{input}").with(&[
         " -script {root}/bench/apps/shop.sql",
         " -script {root}/bench/other/flights.sql",

@@ -86,7 +86,7 @@ impl Inputs {
             "maven" => maven_home()?,
             "math" => self.third_party.join(MATH),
             "math-10" => self.tenfold_math()?,
-            "collections" => {
+            "lang" => {
                 let unpack = |dir: &Path| unpack_sources(&self.jdk, &jars_in(dir)?[0], &dir.join("sources"));
                 self.resolve(name, unpack)?.join("sources")
             }

@@ -2,14 +2,14 @@
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>siphon</groupId>
-  <artifactId>collections</artifactId>
+  <artifactId>lang</artifactId>
   <version>1</version>
   <packaging>pom</packaging>
   <dependencies>
     <dependency>
       <groupId>org.apache.commons</groupId>
-      <artifactId>commons-collections4</artifactId>
-      <version>4.4</version>
+      <artifactId>commons-lang3</artifactId>
+      <version>3.14.0</version>
       <classifier>sources</classifier>
     </dependency>
   </dependencies>

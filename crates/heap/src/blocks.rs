@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32};
 
 use siphon_layout::space::HEAP;
 
+use crate::huge_pages::HugePages;
 use crate::object;
 
 pub const BLOCK_BYTES: usize = 256 << 10;
@@ -113,6 +114,7 @@ pub struct Blocks {
     search_from: usize,
     /// The index after the last block taken under stress.
     rotation: usize,
+    pub huge_pages: HugePages,
 }
 
 impl Blocks {
@@ -167,6 +169,7 @@ impl Blocks {
     pub fn assign(&mut self, block: Block, state: State) {
         match block.state() {
             State::Free => {
+                self.huge_pages.reach(block.start());
                 self.contents.resize(self.contents.len().max(block.index() + 1), Contents::default());
                 self.contents[block.index()] = Contents { filled: 0, resident: true };
             }

@@ -55,7 +55,7 @@ fn first_dirty(cards: &[AtomicU8]) -> Option<usize> {
     const { assert!(CLEAN_CARD == 0) };
     let mut skipped = 0;
     for stride in cards.as_chunks::<STRIDE>().0 {
-        // SAFETY: nobody else writes cards while the world is stopped.
+        // SAFETY: the world is stopped, and other workers dirty only cards that have been visited.
         let words = unsafe { stride.as_ptr().cast::<[u64; STRIDE / 8]>().read_unaligned() };
         if words.iter().fold(0, |any, word| any | word) != 0 {
             skipped += 8 * words.iter().take_while(|&&word| word == 0).count();

@@ -13,6 +13,9 @@ use crate::roots::Roots;
 use crate::spaces::Spaces;
 use crate::{Heap, compact, mark, young};
 
+/// Under stress, one young collection in this many shares out its work however little there is.
+const STRESS_SHARES_EVERY: u64 = 16;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// Becomes `Full` if one is due or a young collection would not do.
@@ -40,6 +43,8 @@ pub struct Collected {
     /// Whether the next allocation will succeed if it is of [`Request::needed_bytes`].
     pub satisfied: bool,
     pub pause: Duration,
+    /// If this long passes without a collection, a full one would probably give memory back to the system.
+    pub idle_after: Option<Duration>,
 }
 
 /// What tracing found to have died.
@@ -87,28 +92,38 @@ impl Heap {
         self.eden.close(&mut spaces.blocks);
         let large_share =
             (spaces.eden_bytes - spaces.blocks.bytes_in(State::Eden)) as f64 / spaces.eden_bytes.max(1) as f64;
+        spaces.large_share = large_share.max(spaces.large_share * 0.75);
         let mut collected = Collected::default();
 
-        let young =
-            request.kind == Kind::Young && !spaces.policy.full_collection_is_due() && spaces.has_room_to_evacuate();
-        if young {
+        let young = request.kind == Kind::Young && !spaces.policy.full_collection_is_due();
+        let helpers = spaces.room_to_evacuate().filter(|_| young);
+        if let Some(helpers) = helpers {
             // SAFETY: the caller's promise, and there is room.
-            unsafe { self.collect_young(spaces, roots, &mut collected) };
+            unsafe { self.collect_young(spaces, helpers, roots, &mut collected) };
         }
-        if !young || !spaces.has_room_for(request.needed_bytes) {
+        if helpers.is_none() || !spaces.has_room_for(request.needed_bytes) {
             // SAFETY: the caller's promise.
             unsafe { self.collect_fully(spaces, request, roots, &mut collected) };
         }
 
-        resize(spaces, request, large_share);
+        resize(spaces, request);
+        collected.idle_after = spaces.policy.idle_after();
         Collected { satisfied: spaces.has_room_for(request.needed_bytes), pause: start.elapsed(), ..collected }
     }
 
-    unsafe fn collect_young(&self, spaces: &mut Spaces, roots: &mut dyn Roots, collected: &mut Collected) {
+    unsafe fn collect_young(
+        &self,
+        spaces: &mut Spaces,
+        helpers: usize,
+        roots: &mut dyn Roots,
+        collected: &mut Collected,
+    ) {
         let start = Instant::now();
         let references = references(spaces, Kind::Young);
+        let stressed = spaces.stress && spaces.statistics.young.count.is_multiple_of(STRESS_SHARES_EVERY);
+        let team = self.workers.team(helpers, spaces.eager_sharing || stressed);
         // SAFETY: the caller's promise.
-        let (traced, census) = unsafe { young::collect(spaces, &self.roots, roots, references) };
+        let (traced, census) = unsafe { young::collect(spaces, &self.roots, roots, references, team) };
         collected.add(traced);
         let pause = start.elapsed();
         spaces.policy.after_young(census, spaces.occupied_bytes(), pause);
@@ -124,15 +139,19 @@ impl Heap {
     ) {
         let start = Instant::now();
         collected.full = true;
+        let team = self.workers.team(usize::MAX, spaces.eager_sharing || spaces.stress);
         spaces.marks.populate(HEAP.start..spaces.blocks.end());
         let references = references(spaces, request.kind);
         // SAFETY: the caller's promise.
-        let traced =
-            unsafe { mark::mark(spaces, &self.roots, &mut WithCleared(roots, &mut collected.cleared), references) };
+        let traced = unsafe {
+            mark::mark(spaces, &self.roots, &mut WithCleared(roots, &mut collected.cleared), references, team)
+        };
         collected.add(traced);
         let thorough = request.kind == Kind::LastDitch || request.needed_bytes > spaces.policy.max_bytes() / 8;
         // SAFETY: the caller's promise, and marking is complete.
-        unsafe { compact::compact(spaces, &self.roots, &mut WithCleared(roots, &mut collected.cleared), thorough) };
+        unsafe {
+            compact::compact(spaces, &self.roots, &mut WithCleared(roots, &mut collected.cleared), thorough, team)
+        };
         let pause = start.elapsed();
         spaces.policy.after_full(spaces.occupied_bytes(), pause);
         spaces.statistics.full.record(pause);
@@ -145,7 +164,7 @@ fn references(spaces: &Spaces, kind: Kind) -> References {
 }
 
 /// Opens the next cycle's eden, and returns to the system the free memory that the cycle is unlikely to use.
-fn resize(spaces: &mut Spaces, Request { kind, needed_bytes }: Request, large_share: f64) {
+fn resize(spaces: &mut Spaces, Request { kind, needed_bytes }: Request) {
     let allocated = std::mem::take(&mut spaces.eden_bytes);
     spaces.statistics.allocated_bytes += allocated as u64;
     spaces.eden_limit = spaces.policy.eden_limit(spaces.occupied_bytes(), spaces.blocks.bytes_in(State::Survivor));
@@ -157,8 +176,8 @@ fn resize(spaces: &mut Spaces, Request { kind, needed_bytes }: Request, large_sh
         // A program that asks for a full collection has usually finished with something, and may be about to idle.
         let expected = if kind == Kind::Young { spaces.policy.expected_growth() } else { SMALLEST_EDEN };
         let keep = expected.min(spaces.free_bytes());
-        // The next cycle is taken to divide its allocation between the two spaces as this one did.
-        let for_large = (keep as f64 * large_share) as usize;
+        // The next cycle is taken to divide its allocation between the two spaces as the last ones did.
+        let for_large = (keep as f64 * spaces.large_share) as usize;
         spaces.blocks.trim(keep - for_large);
         spaces.large.trim(for_large);
     }

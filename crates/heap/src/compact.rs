@@ -1,27 +1,59 @@
 //! The second half of a full collection: slides the marked objects towards the start of the heap.
 //!
-//! Objects keep their order, so none is overwritten before it has moved. Afterwards all are old and all cards clean.
+//! Objects keep their order, so each block empties into itself or into earlier ones. Workers take blocks in order, and
+//! wait only if a block that they are to fill is still being emptied. Afterwards all objects are old and all cards clean.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use parking_lot::Mutex;
 
 use crate::blocks::{BLOCK_BYTES, Block, State};
 use crate::cards;
+use crate::large::PIECE_BYTES;
 use crate::marks::Marks;
-use crate::object::{Object, Slot, Slots};
+use crate::object::{Object, Slot, Slots, pieces};
 use crate::roots::{RootTable, Roots};
 use crate::spaces::{Spaces, worst_packing};
+use crate::starts::Starts;
+use crate::workers::Team;
 
 /// Unless memory is short, a block with this much live is not worth moving.
 const DENSE_BYTES: usize = BLOCK_BYTES / 32 * 31;
+
+/// Where the moving objects go.
+struct Plan {
+    /// In address order.
+    sources: Vec<Source>,
+    /// The blocks that are filled, in address order, each with its new top.
+    destinations: Vec<(Block, usize)>,
+}
+
+struct Source {
+    block: Block,
+    /// Which of the plan's destinations its objects go to.
+    destinations: Range<usize>,
+    is_emptied: AtomicBool,
+}
+
+enum Task<'a> {
+    Move(&'a Source),
+    Sweep(Block),
+    UpdateLarge(Object, Range<usize>),
+    UpdateRoots(Range<usize>),
+}
 
 /// Compacts the heap and updates the roots. `thorough` leaves no garbage but in pinned blocks.
 ///
 /// # Safety
 ///
 /// As for [`Heap::collect`](crate::Heap::collect), with eden closed and every live object marked and measured.
-pub unsafe fn compact(spaces: &mut Spaces, table: &RootTable, roots: &mut dyn Roots, thorough: bool) {
+pub unsafe fn compact(spaces: &mut Spaces, table: &RootTable, roots: &mut dyn Roots, thorough: bool, team: Team) {
     // SAFETY: tracing is complete.
     unsafe { spaces.large.sweep_all(&spaces.marks, spaces.stress) };
     let (moving, stationary) = condemn(spaces, thorough);
-    let destinations = plan(spaces, &moving);
+    let plan = plan(spaces, &moving);
     let Spaces { blocks, large, marks, starts, .. } = spaces;
 
     roots.visit(&mut |root| {
@@ -30,45 +62,81 @@ pub unsafe fn compact(spaces: &mut Spaces, table: &RootTable, roots: &mut dyn Ro
             *root = marks.destination(unsafe { Object::at(*root) }).address();
         }
     });
-    for slots in [table.strong(), table.grouped(), table.weak()] {
-        cards::clean(slots.clone());
-        // SAFETY: the root table holds only references.
-        unsafe { Slots::all_in(slots) }.for_each(|slot| update(marks, slot));
-    }
+    let mut tasks: Vec<_> =
+        plan.sources.iter().map(Task::Move).chain(stationary.into_iter().map(Task::Sweep)).collect();
     for allocation in large.old.allocations.iter().filter(|allocation| allocation.has_references) {
         // SAFETY: the world is stopped.
-        update_fields(marks, unsafe { allocation.object() });
+        let object = unsafe { allocation.object() };
+        tasks.extend(pieces(object.extent(), PIECE_BYTES).map(|piece| Task::UpdateLarge(object, piece)));
     }
-    for &block in &stationary {
-        starts.clear(block);
-        let top = marks.sweep(block, |object| {
-            update_fields(marks, object);
-            starts.record(object);
-        });
-        blocks.set_top(block, top);
-    }
-    destinations.iter().for_each(|&(block, _)| starts.clear(block));
-    for &block in &moving {
-        marks.for_each_marked(block, |object, bytes| {
-            update_fields(marks, object);
-            let destination = marks.destination(object);
-            // SAFETY: whatever lay at the destination is dead or has moved already.
-            unsafe { slide(object.address(), destination.address(), bytes) };
-            starts.record(destination);
-        });
-    }
+    tasks.extend([table.strong(), table.grouped(), table.weak()].map(Task::UpdateRoots));
 
-    for block in stationary.into_iter().chain(destinations.iter().map(|&(block, _)| block)) {
+    plan.destinations.iter().for_each(|&(block, _)| starts.clear(block));
+    let tops = Mutex::new(plan.destinations.clone());
+    team.for_each(&tasks, |task| match task {
+        Task::Move(source) => plan.empty(source, marks, starts),
+        &Task::Sweep(block) => {
+            starts.clear(block);
+            let top = marks.sweep(block, |object| {
+                update_fields(marks, object);
+                starts.record(object);
+            });
+            tops.lock().push((block, top));
+        }
+        Task::UpdateLarge(object, piece) => object.for_each_slot_in(piece, |slot| update(marks, slot)),
+        Task::UpdateRoots(slots) => {
+            cards::clean(slots.clone());
+            // SAFETY: the root table holds only references.
+            unsafe { Slots::all_in(slots.clone()) }.for_each(|slot| update(marks, slot));
+        }
+    });
+
+    for (block, top) in tops.into_inner() {
         blocks.assign(block, State::Old);
+        blocks.set_top(block, top);
         cards::clean(block.range());
     }
-    destinations.iter().for_each(|&(block, top)| blocks.set_top(block, top));
     for block in moving.into_iter().filter(|block| block.state() == State::Moving) {
         // SAFETY: whatever was live has moved out, and nothing has moved in.
         unsafe { blocks.release(block, spaces.stress) };
     }
     marks.clear_all();
-    spaces.open_old_block = destinations.last().map(|&(block, _)| block);
+    spaces.open_old_blocks = plan.destinations.last().map(|&(block, _)| block).into_iter().collect();
+}
+
+impl Plan {
+    /// Updates and moves the objects of `source`. Every earlier source has been taken by some worker.
+    fn empty(&self, source: &Source, marks: &Marks, starts: &Starts) {
+        let move_object = |object: Object, bytes| {
+            let destination = marks.destination(object);
+            // SAFETY: whatever lay at the destination is dead or has moved already.
+            unsafe { slide(object.address(), destination.address(), bytes) };
+            starts.record(destination);
+        };
+        if self.way_is_clear(source) {
+            marks.for_each_marked(source.block, |object, bytes| {
+                update_fields(marks, object);
+                move_object(object, bytes);
+            });
+        } else {
+            // Updating is most of the work, and depends on no other block.
+            marks.for_each_marked(source.block, |object, _| update_fields(marks, object));
+            while !self.way_is_clear(source) {
+                std::thread::yield_now();
+            }
+            marks.for_each_marked(source.block, move_object);
+        }
+        source.is_emptied.store(true, Release);
+    }
+
+    /// Whether the other blocks that `source` fills hold nothing that has yet to move.
+    fn way_is_clear(&self, source: &Source) -> bool {
+        self.destinations[source.destinations.clone()].iter().all(|&(block, _)| {
+            let Ok(index) = self.sources.binary_search_by_key(&block, |other| other.block) else { return true };
+            debug_assert!(block <= source.block);
+            block == source.block || self.sources[index].is_emptied.load(Acquire)
+        })
+    }
 }
 
 /// Divides the blocks in use into those whose objects move and those whose objects stay.
@@ -86,14 +154,16 @@ fn condemn(spaces: &mut Spaces, thorough: bool) -> (Vec<Block>, Vec<Block>) {
     spaces.blocks.in_use().partition(|block| block.state() == State::Moving)
 }
 
-/// Gives every moving object a destination, and returns the blocks that this fills, each with its new top.
-fn plan(spaces: &Spaces, moving: &[Block]) -> Vec<(Block, usize)> {
+/// Gives every moving object a destination.
+fn plan(spaces: &Spaces, moving: &[Block]) -> Plan {
     // Under stress everything moves to free blocks, so that no stale address stays right by chance.
     let in_place = !spaces.stress || worst_packing(moving.len() * BLOCK_BYTES) > spaces.spare_block_bytes();
     let mut candidates =
         Block::all().filter(|block| block.state() == State::Free || (in_place && block.state() == State::Moving));
     let mut destinations: Vec<(Block, usize)> = Vec::new();
+    let mut sources = Vec::with_capacity(moving.len());
     for &source in moving {
+        let first = destinations.len().saturating_sub(1);
         spaces.marks.plan(source, |bytes| match destinations.last_mut() {
             Some((block, top)) if *top + bytes <= block.end() => std::mem::replace(top, *top + bytes),
             _ => {
@@ -102,8 +172,9 @@ fn plan(spaces: &Spaces, moving: &[Block]) -> Vec<(Block, usize)> {
                 block.start()
             }
         });
+        sources.push(Source { block: source, destinations: first..destinations.len(), is_emptied: false.into() });
     }
-    destinations
+    Plan { sources, destinations }
 }
 
 #[inline(always)]

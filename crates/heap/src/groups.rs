@@ -4,6 +4,9 @@
 //! to the one that its `group_field` names. A group refers to whatever is in its slots. Only a full collection asks
 //! whether a group is reachable; a young one treats its slots as roots.
 
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+
 use crate::Heap;
 use crate::roots::{RootSlot, RootTable};
 
@@ -25,10 +28,10 @@ struct Members {
     slots: Vec<RootSlot>,
     /// Whether the group lives on even if nothing refers to it, as a new or a free one does.
     pinned: bool,
-    reached: bool,
+    reached: AtomicBool,
     /// For a joint group, how many groups it needs, and how many of those the trace has yet to reach.
     needs: u32,
-    awaited: u32,
+    awaited: AtomicU32,
     /// The joint groups that need this one.
     joints: Vec<u32>,
 }
@@ -43,26 +46,23 @@ pub struct Groups {
 impl Groups {
     /// Starts a trace, and returns the groups that are roots of it.
     pub fn begin_trace(&mut self, keep_all: bool) -> Vec<u32> {
-        self.all.iter_mut().for_each(|members| (members.reached, members.awaited) = (false, members.needs));
+        self.all
+            .iter_mut()
+            .for_each(|members| (members.reached, members.awaited) = (false.into(), members.needs.into()));
         (1..).zip(&self.all).filter(|(_, members)| members.pinned || keep_all).map(|(number, _)| number).collect()
     }
 
     /// Notes that the group with this number is reachable, and says whether that is news.
     #[inline]
-    pub fn reach(&mut self, number: u32) -> bool {
-        let members = self.all.get_mut((number as usize).wrapping_sub(1));
-        members.is_some_and(|members| !std::mem::replace(&mut members.reached, true))
+    pub fn reach(&self, number: u32) -> bool {
+        let members = self.all.get((number as usize).wrapping_sub(1));
+        members.is_some_and(|members| !members.reached.load(Relaxed) && !members.reached.swap(true, Relaxed))
     }
 
-    /// Counts a group that has been reached towards the joint groups that need it, and returns those it completes.
-    pub fn complete_joints(&mut self, number: u32) -> Vec<u32> {
-        let mut joints = self.all[number as usize - 1].joints.clone();
-        joints.retain(|&joint| {
-            let awaited = &mut self.all[joint as usize - 1].awaited;
-            *awaited -= 1;
-            *awaited == 0
-        });
-        joints
+    /// Counts a group that has been reached towards the joint groups that need it, and yields those it completes.
+    pub fn complete_joints(&self, number: u32) -> impl Iterator<Item = u32> {
+        let joints = self.all[number as usize - 1].joints.iter().copied();
+        joints.filter(|&joint| self.all[joint as usize - 1].awaited.fetch_sub(1, Relaxed) == 1)
     }
 
     pub fn slots(&self, number: u32) -> &[RootSlot] {
@@ -71,7 +71,7 @@ impl Groups {
 
     /// Frees the groups that the trace did not reach, with their slots, and returns them.
     pub fn sweep(&mut self, table: &RootTable) -> Vec<Group> {
-        let dead = (1..).map(Group).zip(&mut self.all).filter(|(_, members)| !members.reached);
+        let dead = (1..).map(Group).zip(&mut self.all).filter(|(_, members)| !members.reached.load(Relaxed));
         let free = |(group, members): (Group, &mut Members)| {
             members.slots.iter().for_each(|&slot| table.free(slot));
             *members = Members { pinned: true, ..Members::default() };

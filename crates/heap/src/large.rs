@@ -14,6 +14,9 @@ use crate::extents::Extents;
 use crate::marks::Marks;
 use crate::object::{self, Object};
 
+/// How much of a large object one worker scans at a time.
+pub const PIECE_BYTES: usize = 64 << 10;
+
 /// The bytes that a large object of `bytes` takes from the heap.
 pub fn footprint(bytes: usize) -> usize {
     bytes.next_multiple_of(siphon_os::page_size())

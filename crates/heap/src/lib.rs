@@ -8,7 +8,8 @@
 //!
 //! Threads allocate from [`Buffer`]s cut from eden. A young collection copies what is reachable from the [`Roots`]
 //! and from dirty cards into survivor or old blocks. A full collection marks everything and slides it towards the
-//! start. Which one runs, and how much memory lies between them, is decided by the `policy` module.
+//! start. Which one runs, and how much memory lies between them, is decided by the `policy` module. Both kinds
+//! recruit `workers` when they prove long. `docs/collector.md` is the guide.
 //!
 //! # Invariants
 //!
@@ -26,8 +27,10 @@ mod cards;
 mod collect;
 mod compact;
 mod eden;
+mod evacuator;
 mod extents;
 mod groups;
+mod huge_pages;
 mod inspection;
 mod large;
 mod mark;
@@ -41,6 +44,8 @@ mod starts;
 mod table;
 mod usage;
 mod verify;
+mod work;
+mod workers;
 mod young;
 
 use std::io;
@@ -59,6 +64,7 @@ pub use crate::roots::{RootSlot, Roots, first_reserved_root};
 use crate::spaces::Spaces;
 pub use crate::usage::{Collections, PoolUsage, Statistics, Usage};
 pub use crate::verify::Corruption;
+use crate::workers::Workers;
 
 /// The bounds on [`Config::max_bytes`].
 pub const SMALLEST_HEAP_BYTES: usize = 2 << 20;
@@ -88,6 +94,7 @@ pub struct Heap {
     eden: Eden,
     roots: RootTable,
     spaces: Mutex<Spaces>,
+    workers: Workers,
 }
 
 impl Heap {
@@ -105,7 +112,12 @@ impl Heap {
         const { assert!(ROOTS.end == CARDS.start && CARDS.end == HEAP.start) };
         siphon_os::reserve_fixed(ROOTS.start..HEAP.end, false)?;
         let spaces = Spaces::new(Config { max_bytes: config.max_bytes.next_multiple_of(BLOCK_BYTES), ..config })?;
-        Ok(Heap { eden: Eden::default(), roots: RootTable::new(), spaces: Mutex::new(spaces) })
+        Ok(Heap {
+            eden: Eden::default(),
+            roots: RootTable::new(),
+            spaces: Mutex::new(spaces),
+            workers: Workers::default(),
+        })
     }
 
     /// Keeps the object at `address` from moving until a matching [`Heap::unpin`]. A pin is not a root, and must not
@@ -127,6 +139,16 @@ impl Heap {
     /// Sets the value of `SoftReference.clock`, against which timestamps are compared.
     pub fn set_soft_clock(&self, milliseconds: i64) {
         self.spaces.lock().soft_clock = milliseconds;
+    }
+
+    /// Sets the most threads that a collection uses. Zero, the default, is one for each processor.
+    pub fn set_workers(&self, threads: usize) {
+        self.workers.set_limit(threads);
+    }
+
+    /// Makes every collection share out its work however little there is, as some do under stress.
+    pub fn set_eager_sharing(&self, eager: bool) {
+        self.spaces.lock().eager_sharing = eager;
     }
 
     /// Makes collections poison vacated memory, move all that they can, and put off reusing addresses.

@@ -1,5 +1,11 @@
 //! The first half of a full collection: finds every live object.
+//!
+//! An object is marked when it is taken from the work list, not when it is put there. By then its size is at hand, so
+//! one atomic operation both claims and measures it.
 
+use std::ops::Range;
+
+use parking_lot::Mutex;
 use siphon_layout::class::{ClassHeader, Shape};
 use siphon_layout::object::{compress, decompress};
 
@@ -7,10 +13,13 @@ use crate::cards::CARD_BYTES;
 use crate::collect::Traced;
 use crate::groups::Groups;
 use crate::marks::Marks;
-use crate::object::{Object, Slot, Slots, is_reference};
+use crate::object::{Object, Slot, Slots, is_reference, pieces, prefetch};
 use crate::references::{self, References, Tracer};
 use crate::roots::{RootTable, Roots};
 use crate::spaces::Spaces;
+use crate::work::{Pool, WorkList, Worker};
+use crate::workers::Team;
+use crate::{blocks, large};
 
 /// How many objects are being fetched from memory while an earlier one is scanned.
 const PREFETCH_DEPTH: usize = 8;
@@ -22,18 +31,23 @@ const SLICE_BYTES: usize = 8 * CARD_BYTES;
 /// # Safety
 ///
 /// As for [`Heap::collect`](crate::Heap::collect).
-pub unsafe fn mark(spaces: &Spaces, table: &RootTable, roots: &mut dyn Roots, references: References) -> Traced {
+pub unsafe fn mark(
+    spaces: &Spaces,
+    table: &RootTable,
+    roots: &mut dyn Roots,
+    references: References,
+    team: Team,
+) -> Traced {
     let mut groups = table.groups.lock();
     let pinned = groups.begin_trace(roots.keeps_all_groups());
-    let mut marker = Marker {
-        groups: &mut groups,
-        group_work: Vec::new(),
-        work: Vec::new(),
-        large_work: Vec::new(),
-        large_floor: spaces.large.floor(),
-        marks: &spaces.marks,
-        references,
+    let (pool, marks) = (Pool::new(team), &spaces.marks);
+    let new_marker = |is_helper| Marker {
+        work: WorkList::new(&pool, is_helper),
+        groups: &groups,
+        marks,
+        references: references.clone(),
     };
+    let mut marker = new_marker(false);
     roots.visit(&mut |root| {
         if *root != 0 {
             // SAFETY: the caller vouches for the roots.
@@ -45,22 +59,33 @@ pub unsafe fn mark(spaces: &Spaces, table: &RootTable, roots: &mut dyn Roots, re
     strong.for_each(|slot| marker.follow(slot));
     pinned.into_iter().for_each(|number| marker.reach_group(number));
     roots.visit_groups(&mut |group| marker.reach_group(group.number()));
-    marker.finish_tracing();
+
+    let found_by_helpers = Mutex::new(references.clone());
+    let help = || {
+        let mut helper = new_marker(true);
+        helper.trace();
+        found_by_helpers.lock().absorb(helper.references);
+    };
+    team.run(&help, || marker.trace());
+    marker.references.absorb(found_by_helpers.into_inner());
+
     let notified = references::process(&mut marker);
     let weak_roots_cleared = references::clear_weak_roots(&mut marker, weak);
     Traced { notified, weak_roots_cleared, groups: groups.sweep(table) }
 }
 
-/// One collector thread's state.
+enum Task {
+    /// A piece of a marked large object.
+    Piece(Object, Range<usize>),
+    /// A group that has been reached, by its number.
+    Group(u32),
+}
+
+/// One worker's state.
 struct Marker<'a> {
-    /// Compressed references to objects marked but not yet scanned.
-    work: Vec<u32>,
-    /// Large objects marked but not yet scanned.
-    large_work: Vec<Object>,
-    /// The numbers of groups reached but not yet scanned.
-    group_work: Vec<u32>,
-    groups: &'a mut Groups,
-    large_floor: usize,
+    /// Compressed references to objects that were not marked when they were reached.
+    work: WorkList<'a, u32, Task>,
+    groups: &'a Groups,
     marks: &'a Marks,
     references: References,
 }
@@ -68,7 +93,7 @@ struct Marker<'a> {
 impl Marker<'_> {
     #[inline(always)]
     fn reach(&mut self, object: Object) {
-        if self.marks.mark(object) {
+        if !self.marks.is_marked(object) {
             self.work.push(compress(object.address()));
         }
     }
@@ -82,16 +107,18 @@ impl Marker<'_> {
 
     #[inline(always)]
     fn scan(&mut self, object: Object) {
-        let (class, bytes) = (object.class(), object.bytes());
+        let class = object.class();
+        let bytes = object.bytes_as(class);
+        if !self.marks.mark_whole(object, bytes, self.work.is_shared()) {
+            return;
+        }
         if class.group | class.group_field != 0 {
             self.reach_groups_of(object, class);
         }
-        if object.address() >= self.large_floor {
-            return self.defer_large(object);
-        }
-        self.marks.measure(object, bytes);
         if is_reference(class) {
             self.scan_reference(object);
+        } else if bytes > blocks::LARGEST_SMALL_OBJECT {
+            self.defer_large(object);
         } else {
             object.for_each_slot(class, |slot| self.follow(slot));
         }
@@ -100,7 +127,7 @@ impl Marker<'_> {
     #[inline]
     fn reach_group(&mut self, number: u32) {
         if self.groups.reach(number) {
-            self.group_work.push(number);
+            self.work.pool.add([Task::Group(number)]);
         }
     }
 
@@ -115,10 +142,8 @@ impl Marker<'_> {
 
     #[cold]
     fn defer_large(&mut self, object: Object) {
-        if is_reference(object.class()) {
-            self.scan_reference(object);
-        } else if object.class().shape != Shape::PrimitiveArray {
-            self.large_work.push(object);
+        if object.class().shape != Shape::PrimitiveArray {
+            self.work.pool.add(pieces(object.extent(), large::PIECE_BYTES).map(|piece| Task::Piece(object, piece)));
         }
     }
 
@@ -130,6 +155,31 @@ impl Marker<'_> {
                 self.follow(slot);
             }
         });
+    }
+}
+
+impl<'a> Worker<'a, u32, Task> for Marker<'a> {
+    fn work_list(&mut self) -> &mut WorkList<'a, u32, Task> {
+        &mut self.work
+    }
+
+    fn perform(&mut self, task: Task) {
+        match task {
+            Task::Piece(object, piece) => {
+                for slice in pieces(piece, SLICE_BYTES) {
+                    object.for_each_slot_in(&slice, |slot| self.follow(slot));
+                    self.drain();
+                }
+            }
+            Task::Group(number) => {
+                let groups = self.groups;
+                groups.complete_joints(number).for_each(|joint| self.reach_group(joint));
+                for address in groups.slots(number).iter().map(|slot| slot.get()).filter(|&address| address != 0) {
+                    // SAFETY: a slot holds only references.
+                    self.reach(unsafe { Object::at(address) });
+                }
+            }
+        }
     }
 
     /// Objects pass through a short queue between the work list and being scanned, while their headers arrive.
@@ -143,35 +193,13 @@ impl Marker<'_> {
             {
                 // SAFETY: only objects are queued.
                 let object = unsafe { Object::at(decompress(reference)) };
-                object.prefetch();
+                prefetch(object.address());
                 queue[tail % PREFETCH_DEPTH] = Some(object);
                 tail += 1;
             }
             let Some(object) = queue[head % PREFETCH_DEPTH].take() else { return };
             head += 1;
             self.scan(object);
-        }
-    }
-
-    fn finish_tracing(&mut self) {
-        loop {
-            self.drain();
-            if let Some(object) = self.large_work.pop() {
-                for start in (object.address()..object.address() + object.bytes()).step_by(SLICE_BYTES) {
-                    object.for_each_slot_in(&(start..start + SLICE_BYTES), |slot| self.follow(slot));
-                    self.drain();
-                }
-            } else if let Some(number) = self.group_work.pop() {
-                self.groups.complete_joints(number).into_iter().for_each(|joint| self.reach_group(joint));
-                for index in 0..self.groups.slots(number).len() {
-                    if let address @ 1.. = self.groups.slots(number)[index].get() {
-                        // SAFETY: a slot holds only references.
-                        self.reach(unsafe { Object::at(address) });
-                    }
-                }
-            } else {
-                return;
-            }
         }
     }
 }
@@ -187,6 +215,6 @@ impl Tracer for Marker<'_> {
 
     fn resurrect(&mut self, slot: Slot) {
         self.follow(slot);
-        self.finish_tracing();
+        self.trace();
     }
 }

@@ -6,6 +6,8 @@
 //! constructors establish this, and whatever is reached from one inherits it.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use siphon_layout::class::{ClassHeader, Shape, reference_offset};
 use siphon_layout::object::{
@@ -23,7 +25,7 @@ impl Header {
     /// Classes lie under 2 GB, so this bit of a class's address is clear.
     const FORWARDED: u64 = 1 << 63;
 
-    pub fn forwarding_to(copy: Object) -> Header {
+    fn forwarding_to(copy: Object) -> Header {
         Header(copy.0 as u64 | Self::FORWARDED)
     }
 
@@ -33,6 +35,12 @@ impl Header {
 
     pub fn class_address(self) -> usize {
         (self.0 >> (8 * CLASS_OFFSET)) as usize
+    }
+
+    pub fn class(self) -> &'static ClassHeader {
+        debug_assert!(self.forwardee().is_none());
+        // SAFETY: a header that is not forwarded names a class, which outlives its instances.
+        unsafe { &*(self.class_address() as *const ClassHeader) }
     }
 
     pub fn age(self) -> u32 {
@@ -79,20 +87,34 @@ impl Object {
         self.0
     }
 
+    fn header_word(self) -> &'static AtomicU64 {
+        // SAFETY: every object has an aligned header, and the heap stays mapped.
+        unsafe { AtomicU64::from_ptr(self.0 as *mut u64) }
+    }
+
+    /// Whoever sees a forwarding address also sees the state of the block that it points into.
     pub fn header(self) -> Header {
-        // SAFETY: every object has a header.
-        Header(unsafe { *(self.0 as *const u64) })
+        Header(self.header_word().load(Acquire))
     }
 
     pub fn set_header(self, header: Header) {
-        // SAFETY: every object has a header, and no other thread is using it.
-        unsafe { *(self.0 as *mut u64) = header.0 }
+        self.header_word().store(header.0, Relaxed);
+    }
+
+    /// Replaces `header` with the address of `copy`. If it is `contested`, another worker's copy may get there first.
+    #[inline(always)]
+    pub fn forward(self, header: Header, copy: Object, contested: bool) -> Result<(), Object> {
+        let forwarding = Header::forwarding_to(copy);
+        if !contested {
+            self.set_header(forwarding);
+            return Ok(());
+        }
+        let swapped = self.header_word().compare_exchange(header.0, forwarding.0, AcqRel, Acquire);
+        swapped.map(drop).map_err(|word| Object((word ^ Header::FORWARDED) as usize))
     }
 
     pub fn class(self) -> &'static ClassHeader {
-        debug_assert!(self.header().forwardee().is_none());
-        // SAFETY: a header that is not forwarded names a class, which outlives its instances.
-        unsafe { &*(self.header().class_address() as *const ClassHeader) }
+        self.header().class()
     }
 
     fn array_length(self) -> u32 {
@@ -102,7 +124,16 @@ impl Object {
 
     #[inline(always)]
     pub fn bytes(self) -> usize {
-        let class = self.class();
+        self.bytes_as(self.class())
+    }
+
+    pub fn extent(self) -> Range<usize> {
+        self.0..self.0 + self.bytes()
+    }
+
+    /// The size, given the class. It does not read the header, which another worker may be forwarding.
+    #[inline(always)]
+    pub fn bytes_as(self, class: &ClassHeader) -> usize {
         match class.instance_bytes {
             0 => array_bytes(class.element_shift, self.array_length()),
             bytes => bytes as usize,
@@ -156,15 +187,20 @@ impl Object {
             });
         }
     }
+}
 
-    /// Starts loading the header into the cache.
-    pub fn prefetch(self) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch never faults.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(self.0 as *const i8);
-        }
+/// Starts loading the memory at `address` into the cache.
+pub fn prefetch(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address as *const i8);
     }
+}
+
+/// Cuts `range` into pieces of `bytes`, of which the last may be shorter.
+pub fn pieces(range: Range<usize>, bytes: usize) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(bytes).map(move |start| start..range.end.min(start + bytes))
 }
 
 /// Whether instances have a referent that the collector may treat specially.

@@ -1,6 +1,6 @@
 //! Sizing: how big eden is, when survivors are tenured, and when a full collection is due.
 //!
-//! The heap starts small and takes more memory only where collections are measured to be costing time.
+//! The heap starts small and takes more memory only where that is estimated to save enough time.
 
 use std::time::{Duration, Instant};
 
@@ -13,15 +13,37 @@ const MB: usize = 1 << 20;
 const AGES: usize = MAX_AGE as usize + 1;
 
 pub const SMALLEST_EDEN: usize = 4 * MB;
-/// Up to this size eden doubles when young collections take [`NOTICEABLE`] of the time; beyond it, [`COSTLY`].
-const MODEST_EDEN: usize = 32 * MB;
+/// Eden is at least this fraction of the rest of the heap, whose cards every young collection looks through.
+const SMALLEST_EDEN_DIVISOR: usize = 64;
 /// Eden stops here, or at half the size of the rest of the heap if that is more.
 const LARGE_EDEN: usize = 64 * MB;
+/// An eden above `LARGE_EDEN` shrinks while young collections take longer than this.
+const PAUSE_GOAL: Duration = Duration::from_millis(50);
 
-// Shares of elapsed time spent collecting.
-const NEGLIGIBLE: f64 = 0.002;
-const NOTICEABLE: f64 = 0.02;
-const COSTLY: f64 = 0.08;
+/// A pause longer than this is split up if it goes almost wholly on objects that last, since that costs nothing.
+const SHORT_PAUSE: Duration = Duration::from_millis(3);
+/// Copying a byte takes no longer than this, so the rest of a pause went on roots and cards.
+const COPY_SECONDS_PER_BYTE: f64 = 8e-9;
+
+/// The exchange rate: a process may grow by one percent to run this many percent faster.
+const TIME_PER_MEMORY: f64 = 0.2;
+/// About what a process takes besides its heap.
+const OTHER_MEMORY: usize = 48 * MB;
+
+/// Objects are taken to last once this share of them survives another collection.
+const LASTING: f64 = 0.75;
+/// Full collections that take this share of the time get more room between them.
+const COSTLY: f64 = 0.04;
+
+/// A live set that shrinks promotes nothing, so a full collection is also due after this long, or after the following
+/// multiple of the last one's pause.
+const REVIEW_AFTER: Duration = Duration::from_secs(30);
+const REVIEW_AFTER_PAUSES: u32 = 200;
+/// A program is idle after this long without a collection, or after the following time for each megabyte.
+const IDLE_AFTER: Duration = Duration::from_secs(5);
+const IDLE_AFTER_PER_MB: Duration = Duration::from_millis(20);
+const WORTH_RETURNING: usize = 24 * MB;
+const MOST_PATIENCE: u32 = 64;
 
 /// No full collection is due before the heap retains this much.
 const FIRST_FULL_LIMIT: usize = 64 * MB;
@@ -37,6 +59,25 @@ pub struct Census {
     pub promoted: [usize; AGES],
 }
 
+impl Census {
+    pub fn add(&mut self, other: &Census) {
+        for age in 0..AGES {
+            self.kept[age] += other.kept[age];
+            self.promoted[age] += other.promoted[age];
+        }
+    }
+
+    fn copied(&self) -> usize {
+        self.kept.iter().chain(&self.promoted).sum()
+    }
+
+    /// The share of the objects that the `earlier` collection left with `age` that survived this one too.
+    fn survival(&self, earlier: &Census, age: usize) -> Option<f64> {
+        let before = earlier.kept[age - 1];
+        (before > 0).then(|| ((self.kept[age] + self.promoted[age]) as f64 / before as f64).min(1.0))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Tenuring {
     /// Objects that have survived this many collections are promoted.
@@ -49,15 +90,23 @@ pub struct Policy {
     config: Config,
     eden_target: usize,
     tenuring_age: u32,
-    /// Whether nearly all that survives one collection goes on to survive the next.
-    survivors_last: bool,
+    /// The share of what survives one collection that goes on to survive the next, when last seen.
+    survival: f64,
     last_census: Census,
     /// A full collection is due when a young one leaves more than this occupied.
     full_limit: usize,
     /// What the last collection left occupied.
     retained: usize,
-    /// The smoothed share of time spent in young collections.
-    young_share: f64,
+    /// Whether it was promotion that brought on the last full collection, if there has been one.
+    is_growing: bool,
+    /// What the last full collection left occupied.
+    live: usize,
+    /// The smoothed share of time spent on work that an endless eden would have spared young collections.
+    avoidable_share: f64,
+    /// How long after the last full collection another looks whether the live set has shrunk.
+    review_after: Duration,
+    /// Stretches the wait for a review or for idleness. It doubles whenever one finds little.
+    patience: u32,
     last_collection: Instant,
     last_full_collection: Instant,
     stress_turn: u32,
@@ -70,11 +119,15 @@ impl Policy {
             config,
             eden_target: 0,
             tenuring_age: 2,
-            survivors_last: false,
+            survival: 0.5,
             last_census: Census::default(),
             full_limit: 0,
             retained: 0,
-            young_share: 0.0,
+            is_growing: true,
+            live: 0,
+            avoidable_share: 0.0,
+            review_after: REVIEW_AFTER,
+            patience: 1,
             last_collection: now,
             last_full_collection: now,
             stress_turn: 0,
@@ -91,7 +144,7 @@ impl Policy {
     /// How much more memory will be in use by the next full collection. Returning that to the system would only
     /// mean faulting it in again.
     pub fn expected_growth(&self) -> usize {
-        self.eden_target / 2 * 3 + self.full_limit.saturating_sub(self.retained)
+        self.eden_target / 2 * 3 + if self.is_growing { self.full_limit.saturating_sub(self.retained) } else { 0 }
     }
 
     pub fn full_limit(&self) -> usize {
@@ -100,6 +153,13 @@ impl Policy {
 
     pub fn full_collection_is_due(&self) -> bool {
         self.retained > self.full_limit
+            || (self.retained > self.least_full_limit() && self.last_full_collection.elapsed() > self.review_after)
+    }
+
+    /// See [`Collected::idle_after`](crate::Collected::idle_after).
+    pub fn idle_after(&self) -> Option<Duration> {
+        let wait = IDLE_AFTER.max(IDLE_AFTER_PER_MB * (self.retained / MB) as u32) * self.patience;
+        (self.retained + self.eden_target > WORTH_RETURNING.max(self.config.initial_bytes)).then_some(wait)
     }
 
     /// How much may be allocated before the next collection. If possible this leaves room for all of it to survive.
@@ -116,7 +176,7 @@ impl Policy {
             self.tenuring_age
         };
         // Copying lasting objects twice is waste, but a sample is kept young to show when they stop lasting.
-        let survivor_bytes = self.eden_target / if self.survivors_last { 16 } else { 2 };
+        let survivor_bytes = self.eden_target / if self.survival >= LASTING { 16 } else { 2 };
         Tenuring { age, survivor_bytes: survivor_bytes.max(BLOCK_BYTES) }
     }
 
@@ -128,48 +188,65 @@ impl Policy {
 
     pub fn after_young(&mut self, census: Census, retained: usize, pause: Duration) {
         self.retained = retained;
-        self.young_share = self.young_share.midpoint(share_since(&mut self.last_collection, pause));
-        if self.young_share > if self.eden_target < MODEST_EDEN { NOTICEABLE } else { COSTLY } {
-            self.set_eden_target(2 * self.eden_target);
-            // The history was measured with half the eden.
-            self.young_share /= 2.0;
-        } else if self.young_share < NEGLIGIBLE {
-            self.set_eden_target(self.eden_target / 8 * 7);
-        }
+        self.survival = census.survival(&self.last_census, 1).unwrap_or(self.survival);
+        // Objects that last are copied whatever the size of eden, so only the rest of the pause is avoidable.
+        let copying = (census.copied() as f64 * COPY_SECONDS_PER_BYTE / pause.as_secs_f64()).min(1.0);
+        self.adapt_eden(pause, 1.0 - copying * self.survival);
         self.adapt_tenuring(census);
+    }
+
+    /// Avoidable work falls in proportion as eden grows, which says what a step either way is worth.
+    fn adapt_eden(&mut self, pause: Duration, avoidable: f64) {
+        let share = share_since(&mut self.last_collection, pause);
+        self.avoidable_share = self.avoidable_share.midpoint(share * avoidable);
+        let eden = self.eden_target;
+        let price = TIME_PER_MEMORY * eden as f64 / (OTHER_MEMORY + self.retained + eden) as f64;
+        self.set_eden_target(match self.avoidable_share / price {
+            _ if avoidable < 0.125 && pause > SHORT_PAUSE => eden / 4 * 3,
+            _ if eden >= LARGE_EDEN && pause > PAUSE_GOAL => LARGE_EDEN.max(eden / 4 * 3),
+            4.0.. => 2 * eden,
+            1.5.. => eden / 2 * 3,
+            ..0.25 => eden / 8 * 7,
+            _ => eden,
+        });
+        self.avoidable_share *= eden as f64 / self.eden_target as f64;
     }
 
     /// Tenures at the first age at which waiting another collection frees little.
     fn adapt_tenuring(&mut self, census: Census) {
-        let lasts = |age: u32| {
-            let (age, before) = (age as usize, self.last_census.kept[age as usize - 1]);
-            before > 0 && (census.kept[age] + census.promoted[age]) * 8 >= before * 7
-        };
-        self.survivors_last = lasts(1);
+        let lasts = |age: u32| census.survival(&self.last_census, age as usize).is_some_and(|share| share >= LASTING);
         self.tenuring_age =
             (1..=self.tenuring_age).find(|&age| lasts(age)).unwrap_or(MAX_AGE.min(self.tenuring_age + 1));
         self.last_census = census;
     }
 
     pub fn after_full(&mut self, live: usize, pause: Duration) {
-        self.retained = live;
+        self.is_growing = self.retained > self.full_limit;
+        let was_in_vain = !self.is_growing && (self.live / 4 * 3..=self.live / 4 * 5).contains(&live);
+        self.patience = if was_in_vain { MOST_PATIENCE.min(2 * self.patience) } else { 1 };
+        self.review_after = REVIEW_AFTER.max(pause * REVIEW_AFTER_PAUSES) * self.patience;
+        (self.retained, self.live) = (live, live);
         self.last_census = Census::default();
-        self.last_collection = Instant::now();
-        let costly = share_since(&mut self.last_full_collection, pause) > COSTLY / 2.0;
+        let interval = std::mem::replace(&mut self.last_collection, Instant::now()).elapsed();
+        let costly = share_since(&mut self.last_full_collection, pause) > COSTLY;
         self.set_full_limit(if costly { live } else { live / 2 });
-        self.set_eden_target(self.eden_target);
+        self.set_eden_target(if interval > IDLE_AFTER + pause { 0 } else { self.eden_target });
     }
 
     fn set_eden_target(&mut self, bytes: usize) {
-        let (least, most) = (SMALLEST_EDEN.max(self.config.initial_bytes / 3), LARGE_EDEN.max(self.retained / 2));
+        let least = SMALLEST_EDEN.max(self.config.initial_bytes / 3).max(self.retained / SMALLEST_EDEN_DIVISOR);
+        let most = LARGE_EDEN.max(self.retained / 2);
         self.eden_target = bytes.min(most).max(least).min(self.config.max_bytes / 2);
     }
 
+    fn least_full_limit(&self) -> usize {
+        FIRST_FULL_LIMIT.max(self.config.initial_bytes / 3 * 2)
+    }
+
     fn set_full_limit(&mut self, headroom: usize) {
-        let least = FIRST_FULL_LIMIT.max(self.config.initial_bytes / 3 * 2);
         // Near the maximum, a quarter of what is free is held back so that eden does not dwindle to nothing.
         let most = self.retained + self.config.max_bytes.saturating_sub(self.retained) / 4 * 3;
-        self.full_limit = (self.retained + headroom.max(SMALLEST_HEADROOM)).max(least).min(most);
+        self.full_limit = (self.retained + headroom.max(SMALLEST_HEADROOM)).max(self.least_full_limit()).min(most);
     }
 }
 
@@ -203,6 +280,40 @@ mod tests {
         assert_eq!(policy.eden_target, LARGE_EDEN);
         (0..200).for_each(|_| policy.after_young(Census::default(), MB, Duration::ZERO));
         assert_eq!(policy.eden_target, SMALLEST_EDEN);
+    }
+
+    #[test]
+    fn objects_that_last_shrink_eden_unless_the_time_goes_on_something_else() {
+        for (pause, eden) in [(10 * SHORT_PAUSE, SMALLEST_EDEN), (LONG, LARGE_EDEN)] {
+            let mut policy = policy(4096 * MB);
+            policy.last_census = census(&[2]);
+            policy.set_eden_target(16 * MB);
+            (0..10).for_each(|_| policy.after_young(census(&[2, 2]), MB, pause));
+            assert_eq!(policy.eden_target, eden);
+        }
+    }
+
+    #[test]
+    fn a_large_eden_shrinks_while_pauses_are_long() {
+        let mut policy = policy(4096 * MB);
+        policy.retained = 1000 * MB;
+        policy.set_eden_target(500 * MB);
+        (0..10).for_each(|_| policy.after_young(Census::default(), 1000 * MB, LONG));
+        assert_eq!(policy.eden_target, LARGE_EDEN);
+    }
+
+    #[test]
+    fn a_large_heap_is_reviewed_and_ever_less_often_while_it_stays_live() {
+        let mut policy = policy(4096 * MB);
+        assert_eq!(policy.idle_after(), None);
+        for (live, patience) in [(200, 1), (200, 2), (190, 4), (100, 1)] {
+            policy.after_full(live * MB, Duration::ZERO);
+            assert_eq!(policy.review_after, REVIEW_AFTER * patience);
+            assert_eq!(policy.idle_after(), Some(IDLE_AFTER * patience));
+        }
+        policy.review_after = Duration::ZERO;
+        std::thread::sleep(Duration::from_millis(1));
+        assert!(policy.full_collection_is_due());
     }
 
     #[test]

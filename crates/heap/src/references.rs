@@ -26,6 +26,7 @@ pub trait Tracer {
     fn resurrect(&mut self, slot: Slot);
 }
 
+#[derive(Clone)]
 pub struct References {
     /// `None` when references are not being discovered.
     layout: Option<ReferenceLayout>,
@@ -36,6 +37,7 @@ pub struct References {
     phantoms: Vec<Discovered>,
 }
 
+#[derive(Clone)]
 struct Discovered {
     reference: Object,
     referent: Slot,
@@ -45,6 +47,13 @@ struct Discovered {
 impl References {
     pub fn new(layout: Option<ReferenceLayout>, soft_deadline: Option<i64>) -> References {
         References { layout, soft_deadline, soft_and_weak: Vec::new(), finals: Vec::new(), phantoms: Vec::new() }
+    }
+
+    /// Takes over what another worker has discovered.
+    pub fn absorb(&mut self, other: References) {
+        self.soft_and_weak.extend(other.soft_and_weak);
+        self.finals.extend(other.finals);
+        self.phantoms.extend(other.phantoms);
     }
 
     /// Sets aside a reached `reference` if it is active, and then returns the slot that tracing must not follow.

@@ -12,27 +12,25 @@ use crate::policy::Policy;
 use crate::starts::Starts;
 use crate::{Config, ReferenceLayout, Statistics};
 
-/// Huge pages are asked for once this much is occupied. They speed up a program that goes on using them, but a short
-/// one may wait longer for the first touch of one, above all in a virtual machine, than it could ever win back.
-const HUGE_PAGES_FROM: usize = 16 << 20;
-
 pub struct Spaces {
     pub blocks: Blocks,
     pub large: LargeSpace,
     pub marks: Marks,
     pub starts: Starts,
-    /// The old block that promotion goes on filling.
-    pub open_old_block: Option<Block>,
+    /// The old blocks that promotion goes on filling: at most one for each worker.
+    pub open_old_blocks: Vec<Block>,
     /// The blocks and large objects allocated since the last collection, in bytes.
     pub eden_bytes: usize,
     /// Allocation fails once `eden_bytes` has reached this.
     pub eden_limit: usize,
+    /// The part of recent allocation that went to large objects. It rises at once and falls slowly.
+    pub large_share: f64,
     pub policy: Policy,
     pub statistics: Statistics,
     pub reference_layout: Option<ReferenceLayout>,
     pub soft_clock: i64,
     pub stress: bool,
-    huge_pages: bool,
+    pub eager_sharing: bool,
 }
 
 impl Spaces {
@@ -43,15 +41,16 @@ impl Spaces {
             large: LargeSpace::new(),
             marks: Marks::new()?,
             starts: Starts::new()?,
-            open_old_block: None,
+            open_old_blocks: Vec::new(),
             eden_bytes: 0,
+            large_share: 0.0,
             eden_limit: policy.eden_limit(0, 0),
             policy,
             statistics: Statistics::default(),
             reference_layout: None,
             soft_clock: 0,
             stress: false,
-            huge_pages: false,
+            eager_sharing: false,
         })
     }
 
@@ -78,10 +77,13 @@ impl Spaces {
         }
     }
 
-    /// Whether there is room to copy every young object.
-    pub fn has_room_to_evacuate(&self) -> bool {
+    /// If there is room to copy every young object, how many helpers there is room for besides.
+    pub fn room_to_evacuate(&self) -> Option<usize> {
         let young = self.blocks.bytes_in(State::Eden) + self.blocks.bytes_in(State::Survivor);
-        young <= self.free_bytes() && worst_packing(young) <= self.spare_block_bytes()
+        let (free, spare) = (self.free_bytes(), self.spare_block_bytes());
+        let left = free.checked_sub(young)?.min(spare.checked_sub(worst_packing(young))?);
+        // Each may leave a block of each generation nearly empty. That must not take the last of the heap.
+        Some(left / 2 / (2 * BLOCK_BYTES))
     }
 
     fn admits(&self, bytes: usize) -> bool {
@@ -93,7 +95,7 @@ impl Spaces {
     pub fn take_eden_block(&mut self) -> Option<(Block, bool)> {
         self.admits(0).then(|| {
             let taken = self.blocks.take(State::Eden, self.stress);
-            self.count_allocation(BLOCK_BYTES);
+            self.eden_bytes += BLOCK_BYTES;
             taken
         })
     }
@@ -102,16 +104,10 @@ impl Spaces {
     pub fn take_large(&mut self, bytes: usize) -> Option<(usize, bool)> {
         let footprint = self.admits(bytes).then(|| large::footprint(bytes))?;
         let taken = self.large.allocate(footprint, self.blocks.end())?;
-        self.count_allocation(footprint);
+        self.eden_bytes += footprint;
+        let occupied = self.occupied_bytes();
+        self.blocks.huge_pages.admit_large(occupied);
         Some(taken)
-    }
-
-    fn count_allocation(&mut self, bytes: usize) {
-        self.eden_bytes += bytes;
-        if !self.huge_pages && self.occupied_bytes() > HUGE_PAGES_FROM {
-            self.huge_pages = true;
-            siphon_os::advise_huge_pages(HEAP);
-        }
     }
 
     /// # Safety

@@ -52,6 +52,8 @@ pub struct Statistics {
     pub full: Collections,
     /// All the memory that eden had taken up to the last collection.
     pub allocated_bytes: u64,
+    /// The threads that have been started to help with collections.
+    pub helpers: usize,
 }
 
 impl Heap {
@@ -62,16 +64,16 @@ impl Heap {
         let survivor = spaces.occupied_bytes() - old - spaces.eden_bytes;
         let eden = spaces.eden_limit.min(max.saturating_sub(old + survivor)).max(spaces.eden_bytes);
         let old_capacity = spaces.policy.full_limit().min(max.saturating_sub(eden)).saturating_sub(survivor).max(old);
-        let old_room = spaces.open_old_block.map_or(0, |block| block.end() - spaces.blocks.filled(block).end);
+        let old_room = spaces.open_old_blocks.iter().map(|&block| block.end() - spaces.blocks.filled(block).end);
         Usage {
             eden: PoolUsage { used: spaces.eden_bytes - self.eden.room(), committed: eden },
             survivor: PoolUsage { used: survivor, committed: survivor },
-            old: PoolUsage { used: old - old_room, committed: old_capacity },
+            old: PoolUsage { used: old - old_room.sum::<usize>(), committed: old_capacity },
             max,
         }
     }
 
     pub fn statistics(&self) -> Statistics {
-        self.spaces.lock().statistics
+        Statistics { helpers: self.workers.started(), ..self.spaces.lock().statistics }
     }
 }

@@ -51,6 +51,12 @@ fn small_objects_fill_nearly_all_of_the_maximum_and_the_heap_recovers() {
 }
 
 #[test]
+fn many_workers_fill_as_much() {
+    let mut world = World::parallel();
+    assert!((MAX_BYTES / 100 * 98..=MAX_BYTES).contains(&(24 * fill_with_nodes(&mut world))));
+}
+
+#[test]
 fn arrays_of_any_size_fill_most_of_the_maximum() {
     for length in [1000, 29_200, 32_768, 300_000, 4 * MB - 16] {
         let mut world = World::new();

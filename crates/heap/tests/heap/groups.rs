@@ -25,7 +25,7 @@ fn keep_instance_with(world: &mut World, offset: usize, value: u32) -> usize {
 
 #[test]
 fn a_group_lives_while_an_instance_of_its_class_does() {
-    let mut world = World::new();
+    let mut world = World::parallel();
     let (group, slot) = group_with_node(&mut world, 7);
     keep_instance_with(&mut world, std::mem::offset_of!(ClassHeader, group), group.number());
     assert_eq!(world.collect(Kind::Full).dead_groups, []);
@@ -39,7 +39,7 @@ fn a_group_lives_while_an_instance_of_its_class_does() {
 
 #[test]
 fn a_joint_group_dies_with_the_first_of_those_it_needs() {
-    let mut world = World::new();
+    let mut world = World::parallel();
     let groups = [1, 2].map(|value| group_with_node(&mut world, value).0);
     for group in groups {
         let anchor = keep_instance_with(&mut world, std::mem::offset_of!(ClassHeader, group_field), 8);

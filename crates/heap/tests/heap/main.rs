@@ -2,5 +2,6 @@ mod capacity;
 mod generations;
 mod groups;
 mod model;
+mod parallel;
 mod references;
 mod world;

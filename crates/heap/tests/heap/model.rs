@@ -38,8 +38,7 @@ fn id_of(object: usize) -> Id {
 
 impl Mutator {
     fn below(&mut self, bound: usize) -> usize {
-        self.random = self.random.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.random >> 33) as usize % bound
+        below(&mut self.random, bound)
     }
 
     fn register(&mut self) -> (usize, Id) {
@@ -180,8 +179,7 @@ impl Mutator {
     }
 }
 
-fn run(seed: u64, stress: bool, rounds: usize, longest_round: usize) {
-    let mut world = World::new();
+fn run(mut world: World, seed: u64, stress: bool, rounds: usize, longest_round: usize) {
     world.roots = vec![0; REGISTERS];
     HEAP.set_stress(stress);
     let mut mutator = Mutator {
@@ -205,15 +203,22 @@ fn run(seed: u64, stress: bool, rounds: usize, longest_round: usize) {
 
 #[test]
 fn the_heap_matches_the_model() {
-    run(1, false, 150, 3000);
+    run(World::new(), 1, false, 150, 3000);
 }
 
 #[test]
 fn the_heap_matches_the_model_when_eden_fills() {
-    run(2, false, 12, 150_000);
+    run(World::new(), 2, false, 12, 150_000);
 }
 
 #[test]
 fn the_heap_matches_the_model_under_stress() {
-    run(3, true, 400, 400);
+    run(World::new(), 3, true, 400, 400);
+}
+
+#[test]
+fn the_heap_matches_the_model_with_many_workers() {
+    run(World::parallel(), 4, false, 150, 3000);
+    run(World::parallel(), 5, false, 6, 150_000);
+    run(World::parallel(), 6, true, 200, 400);
 }

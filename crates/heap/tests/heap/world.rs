@@ -12,6 +12,8 @@ use siphon_layout::space::METASPACE;
 pub const MB: usize = 1 << 20;
 pub const MAX_BYTES: usize = 48 * MB;
 
+pub const WORKERS: usize = 7;
+
 pub const REFERENT: usize = 8;
 pub const NEXT: usize = 16;
 pub const TIMESTAMP: usize = 24;
@@ -106,6 +108,12 @@ pub fn element(array: usize, index: usize) -> usize {
     array + array_base(2) + 4 * index
 }
 
+/// Advances a seeded generator.
+pub fn below(random: &mut u64, bound: usize) -> usize {
+    *random = random.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+    (*random >> 33) as usize % bound
+}
+
 pub fn class_of(object: usize) -> u32 {
     read(object + CLASS_OFFSET)
 }
@@ -126,8 +134,18 @@ impl World {
             World { _turn: TURN.lock(), roots: Vec::new(), notified: Vec::new(), buffer: Buffer::default() };
         HEAP.set_stress(false);
         HEAP.set_soft_clock(0);
+        HEAP.set_workers(1);
+        HEAP.set_eager_sharing(false);
         world.collect(Kind::LastDitch);
         assert_eq!(HEAP.usage().used(), 0, "an earlier test left objects behind");
+        world
+    }
+
+    /// As [`World::new`], with more workers than most machines have cores, and all of them in every collection.
+    pub fn parallel() -> World {
+        let world = World::new();
+        HEAP.set_workers(WORKERS);
+        HEAP.set_eager_sharing(true);
         world
     }
 

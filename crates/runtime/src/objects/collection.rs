@@ -1,7 +1,8 @@
 //! Gives the collector its roots, and hands the references it clears to the class library.
 
+use std::io::Write;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use siphon_heap::{Group, Heap, Kind, ReferenceLayout, Request, Roots, Usage};
 use siphon_method_area::metaspace;
@@ -53,11 +54,24 @@ impl Roots for ThreadRoots<'_> {
 }
 
 /// Why a collection ran.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Cause {
     Allocation,
     Metaspace,
     Request,
+    Idle,
+}
+
+impl Cause {
+    /// As the log and the management interface give it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Cause::Allocation => "Allocation Failure",
+            Cause::Metaspace => "Metadata GC Threshold",
+            Cause::Request => "System.gc()",
+            Cause::Idle => "Idle",
+        }
+    }
 }
 
 /// A collection that has just ended.
@@ -71,11 +85,14 @@ pub struct Collection {
 }
 
 /// Prints a line of `-verbose:gc`.
-fn report(Collection { full, pause, before, after, .. }: &Collection) {
+fn report(Collection { cause, full, pause, before, after, .. }: &Collection) {
     let seconds = vm().started.elapsed().as_secs_f64();
     let [before, after, committed] = [before.used(), after.used(), after.committed()].map(|bytes| bytes >> 20);
     let (kind, pause) = (if *full { "Full" } else { "Young" }, pause.as_secs_f64() * 1e3);
-    println!("[{seconds:.3}s][info][gc] Pause {kind} {before}M->{after}M({committed}M) {pause:.3}ms");
+    let number = vm().counters.young_collections.load(Relaxed) + vm().counters.full_collections.load(Relaxed) - 1;
+    let event = format!("GC({number}) Pause {kind} ({}) {before}M->{after}M({committed}M) {pause:.3}ms", cause.name());
+    // A closed output is no reason to stop the program.
+    _ = writeln!(std::io::stdout(), "[{seconds:.3}s][info][gc] {event}");
 }
 
 impl World<'_> {
@@ -107,6 +124,8 @@ impl World<'_> {
         // SAFETY: the collector has just reported these addresses, and the world is still stopped.
         let cleared = collected.cleared.iter().filter_map(|&address| unsafe { Raw::from_address(address) });
         cleared.for_each(|reference| vm.pending_references.add_if(reference, || true));
+        let idle_after = collected.idle_after.filter(|_| cause != Cause::Idle);
+        vm.pending_references.collect_at(idle_after.map(|wait| Instant::now() + wait));
         if collected.full && roots.may_unload {
             self.unload(&collected.dead_groups);
         }

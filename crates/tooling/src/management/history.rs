@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use siphon_heap::RootSlot;
-use siphon_runtime::objects::{Cause, Collection};
+use siphon_runtime::objects::Collection;
 use siphon_runtime::vm;
 
 use super::notifier::{self, Notice};
@@ -99,15 +99,6 @@ impl History {
     }
 }
 
-/// The causes that metrics libraries know.
-fn cause_of(collection: &Collection) -> &'static str {
-    match collection.cause {
-        Cause::Allocation => "Allocation Failure",
-        Cause::Metaspace => "Metadata GC Threshold",
-        Cause::Request => "System.gc()",
-    }
-}
-
 pub fn record(collection: &Collection) {
     let collector = if collection.full { Manager::Full } else { Manager::Young };
     let [mut before, after] =
@@ -127,6 +118,6 @@ pub fn record(collection: &Collection) {
     let pause = end.saturating_sub(collection.pause)..end;
     let record = manager.last.insert(Record { number: manager.tally.count, pause, before, after });
     if manager.notifies {
-        notifier::post(Notice::Collected(collector, cause_of(collection), Box::new(record.clone())));
+        notifier::post(Notice::Collected(collector, collection.cause.name(), Box::new(record.clone())));
     }
 }

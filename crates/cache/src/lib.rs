@@ -32,7 +32,7 @@ pub enum Scope {
 /// A part of the VM that has something to remember.
 #[derive(Clone, Copy)]
 pub struct Keeper {
-    /// Whether saving is worth a worker. It is asked at every exit, so it must be quick.
+    /// Whether saving is worth a worker. It is asked at every exit, so it must be quick. A yes leads to a save.
     pub has_news: fn() -> bool,
     /// Runs in a fork of the process that has no other thread. It may read the method area, and run no Java.
     pub save: fn(&Cache),
@@ -94,10 +94,10 @@ impl Cache {
 
     /// The work that this run leaves, if it leaves any and no other worker is busy.
     pub fn claim_work(&self) -> Option<Work<'_>> {
-        let mut keepers = if self.directory.mode == Mode::ReadOnly { Vec::new() } else { self.keepers.lock().clone() };
+        let lock = (self.directory.mode != Mode::ReadOnly).then(|| self.directory.lock())?.ok()?;
+        let mut keepers = self.keepers.lock().clone();
         keepers.retain(|keeper| (keeper.has_news)());
-        (!keepers.is_empty()).then_some(())?;
-        Some(Work { cache: self, keepers, lock: self.directory.lock().ok()? })
+        (!keepers.is_empty()).then_some(Work { cache: self, keepers, lock })
     }
 }
 

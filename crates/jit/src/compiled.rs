@@ -25,6 +25,8 @@ pub struct Compiled {
     pub unit: Option<u32>,
     /// How often it has deoptimised to wait for a link.
     pub waits: AtomicU32,
+    /// One more than the last constant link that a barrier found not to hold.
+    pub awaited: AtomicU32,
     /// How often its guards have failed.
     pub traps: AtomicU32,
     discarded: AtomicBool,
@@ -60,13 +62,17 @@ fn deoptimizer() -> Option<usize> {
 
 impl Compiled {
     fn new(task: Task, range: Range<usize>, tables: Tables, names: Names, home: Home, unit: Option<u32>) -> Compiled {
-        let (waits, traps, discarded) = Default::default();
-        Compiled { task, range, tables, names, home, unit, waits, traps, discarded }
+        let (waits, awaited, traps, discarded) = Default::default();
+        Compiled { task, range, tables, names, home, unit, waits, awaited, traps, discarded }
     }
 
     pub fn remembered(unit: u32, task: Task, range: Range<usize>, tables: Tables, names: Names) -> Compiled {
         let home = Home { arena: vm().method_area.permanent_arena(), classes: Box::default() };
         Compiled::new(task, range, tables, names, home, Some(unit))
+    }
+
+    pub fn awaited(&self) -> Option<u32> {
+        self.awaited.load(Ordering::Relaxed).checked_sub(1)
     }
 
     /// Whether compiling it again would give something better.

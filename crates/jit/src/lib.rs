@@ -48,6 +48,7 @@ use crate::commands::Commands;
 use crate::frames::Stopped;
 use crate::policy::Task;
 use crate::remembered::Remembered;
+pub use crate::saving::shed_heap;
 use crate::timeline::Timeline;
 pub use crate::unloading::forget_dead_classes;
 
@@ -105,7 +106,7 @@ pub fn install() {
     let commands = Commands::parse(&options.compile_commands);
     // These ask for other code than would be remembered.
     let is_ordinary = options.compile_commands.is_empty() && !options.compile_eagerly && !options.stress_deopt;
-    let cache = siphon_cache::cache().filter(|_| is_ordinary).inspect(|cache| cache.add_keeper(saving::KEEPER));
+    let cache = siphon_cache::cache().filter(|_| is_ordinary);
     let (remembered, timeline) = (cache.and_then(Remembered::open), cache.map(|_| Timeline::default()));
     let ((registry, queued, finished, busy), worker) = (Default::default(), Once::new());
     vm().set_compiler(JIT.get_or_init(|| Jit {
@@ -118,6 +119,7 @@ pub fn install() {
         remembered,
         timeline,
     }));
+    cache.into_iter().for_each(|cache| cache.add_keeper(saving::KEEPER));
 }
 
 /// Keeps the compiler's thread out of all shared state for as long as the result lasts. The caller must be safe.

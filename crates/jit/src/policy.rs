@@ -16,7 +16,7 @@ use siphon_runtime::{Cx, HotLoop, vm};
 use crate::compiled::{self, Assumption, Compiled};
 use crate::frames::Stopped;
 use crate::recall::{self, Outcome};
-use crate::remembered::Status;
+use crate::remembered::{AWAITS, Status};
 use crate::{Counter, jit, worker};
 
 /// After this many compilations of one task, the next keeps what the profile never saw.
@@ -108,6 +108,7 @@ struct Record {
     /// For a loop, its method's invocations at the last report.
     invocations: u64,
     hoisting_failed: bool,
+    has_failed: bool,
     /// Whether compiled code has shown the method to be worth a thorough compilation.
     promoted: bool,
 }
@@ -126,6 +127,8 @@ pub struct Job {
     pub thorough: bool,
     /// Whether the code counts its invocations.
     pub counts: bool,
+    /// Whether earlier code for the task has failed a guard.
+    pub is_retry: bool,
 }
 
 #[derive(Default)]
@@ -203,7 +206,13 @@ impl Registry {
         if let Some(timeline) = jit().timeline.as_ref().filter(|_| !was_thorough) {
             timeline.add_news(COMPILATION_NEWS);
         }
-        Some(Job { task, prune: record.attempts <= PRUNED_ATTEMPTS, thorough, counts: !thorough })
+        Some(Job {
+            task,
+            prune: record.attempts <= PRUNED_ATTEMPTS,
+            thorough,
+            counts: !thorough,
+            is_retry: record.has_failed,
+        })
     }
 
     /// Ends a job, and puts its code to use if its assumptions still hold.
@@ -380,7 +389,7 @@ pub fn trapped(cx: &mut Cx, stopped: Stopped, reason: Reason) {
         return compiled::discard(cx, &[compiled]);
     }
     let Some((method, entry)) = stopped.activations().next() else { return };
-    let mut reason = reason;
+    let mut reason = if AWAITS.take() { Reason::Unlinked } else { reason };
     if let (Some(remembered), Some(unit), Reason::Unlinked) = (&jit().remembered, compiled.unit, reason) {
         remembered.open_barriers(cx, unit);
         if compiled.waits.fetch_add(1, Relaxed) > PATIENCE_WITH_LINKS {
@@ -405,6 +414,7 @@ pub fn trapped(cx: &mut Cx, stopped: Stopped, reason: Reason) {
     if traps < limit || !is_in_use {
         return;
     }
+    record.has_failed = true;
     if traps == limit {
         worker::report(
             task,

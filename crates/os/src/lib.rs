@@ -11,5 +11,5 @@ mod thread;
 pub use code::map_code;
 pub use machine::*;
 pub use memory::*;
-pub use process::{Child, Tie, effective_user, fork_worker, open_without_waiting};
+pub use process::{Child, Tie, effective_user, fork_worker, open_without_waiting, refuse_huge_pages, stand_back};
 pub use thread::*;

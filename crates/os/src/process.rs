@@ -21,12 +21,18 @@ pub fn open_without_waiting(path: &Path) -> io::Result<File> {
     File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)
 }
 
+/// From now on, touching a page costs this process only that page.
+pub fn refuse_huge_pages() {
+    // SAFETY: the setting changes no memory.
+    unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1usize, 0usize, 0usize, 0usize) };
+}
+
 /// How a worker relates to the process that forks it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tie {
     /// It keeps standard error, and its parent waits for it.
     Awaited,
-    /// It runs at idle priority in a session of its own. Its parent is about to exit.
+    /// It has a session of its own. Its parent is about to exit.
     Orphaned,
     /// Likewise, but its parent goes on and must not be left with a child.
     Disowned,
@@ -88,9 +94,20 @@ unsafe fn let_go_of_descriptors(kept: i32, keep_standard_error: bool) {
     }
 }
 
-fn confine(cpu: Duration, is_idle: bool) {
+/// Gives a worker that has its own session only the processor time and the disk that nothing else wants.
+pub fn stand_back() {
     const IOPRIO_WHO_PROCESS: i32 = 1;
     const IOPRIO_IDLE: i32 = 3 << 13;
+    // A session may be scheduled as a group, whatever the priority of its members.
+    _ = fs::write("/proc/self/autogroup", "19");
+    // SAFETY: each call changes only this thread's own priority.
+    unsafe {
+        libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed());
+        libc::syscall(libc::SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_IDLE);
+    }
+}
+
+fn confine(cpu: Duration, is_detached: bool) {
     let limit = |value| libc::rlimit { rlim_cur: value, rlim_max: value };
     std::panic::set_hook(Box::new(|panic| eprintln!("siphon: the cache worker {panic}")));
     // SAFETY: each call changes only this process's own settings, and its pointers are valid.
@@ -106,11 +123,8 @@ fn confine(cpu: Duration, is_idle: bool) {
         libc::setrlimit(libc::RLIMIT_CPU, &limit(cpu.as_secs()));
         libc::alarm(WORKER_LIFETIME_SECONDS);
         libc::chdir(c"/".as_ptr());
-        if is_idle && libc::setsid() > 0 {
-            // A new session may be scheduled as a group, whatever the priority of its members.
-            _ = fs::write("/proc/self/autogroup", "19");
-            libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed());
-            libc::syscall(libc::SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_IDLE);
+        if is_detached && libc::setsid() < 0 {
+            libc::_exit(1);
         }
     }
     _ = fs::write("/proc/self/oom_score_adj", "1000");

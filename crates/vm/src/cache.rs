@@ -1,17 +1,28 @@
 //! Opening the cache for this launch, and starting the worker that adds to it.
 
+use std::iter::successors;
 use std::os::fd::AsFd;
 use std::time::Duration;
+use std::{io, thread};
 
-use siphon_cache::{Cache, Directory, Mode, SettingError, cache};
-use siphon_os::Tie;
-use siphon_runtime::Cx;
+use siphon_cache::{Cache, Directory, Mode, SettingError, Work, cache};
+use siphon_method_area::metaspace;
+use siphon_os::{Child, Tie};
+use siphon_runtime::{Cx, Thread};
 
 use crate::options::Settings;
 use crate::{Installation, arch};
 
 /// The kernel ends a worker that takes more. It aims to finish well before.
 const WORKER_CPU: Duration = Duration::from_secs(120);
+const WORKER_STACK_BYTES: usize = 16 << 20;
+
+/// How often a running program is looked at, at first and at last.
+const FIRST_INTERVAL: Duration = Duration::from_secs(2);
+const LAST_INTERVAL: Duration = Duration::from_secs(300);
+/// A program whose metaspace has grown by less than this since the last look has settled for now.
+const QUIET_BYTES: usize = 128 << 10;
+const TICKS_PER_FORCED_SAVE: u64 = 8;
 
 /// The main class, module or jar, without the directory or the arguments.
 fn program(settings: &Settings) -> String {
@@ -40,24 +51,67 @@ pub fn open(settings: &Settings, installation: &Installation) -> Result<(), Sett
             settings.agents.len(),
         );
         Cache::new(directory, configuration, program(settings)).install();
+        save_as_it_runs();
     }
     Ok(())
 }
 
-/// Leaves a worker behind if this run has learnt anything, or waits for it in [`Mode::Sync`].
-pub fn save_at_exit(cx: &mut Cx) {
-    let Some(cache) = cache() else { return };
-    let tie = if cache.directory.mode == Mode::Sync { Tie::Awaited } else { Tie::Orphaned };
-    let Some(work) = cx.blocked(|| cache.claim_work()) else { return };
-    let still = cx.blocked(siphon_jit::hold_still);
-    let thread = cx.thread();
+/// Forks the worker from this thread, which must be attached and safe.
+fn fork(thread: &'static Thread, work: &Work<'_>, tie: Tie) -> io::Result<Child> {
+    let _still = siphon_jit::hold_still();
     // SAFETY: every other thread is at a safepoint or in foreign code, and the compiler's is held still. The worker
-    // never returns to the outer `Cx`.
-    let worker = cx.stop_the_world(|_| unsafe {
-        siphon_os::fork_worker(tie, work.lock.as_fd(), WORKER_CPU, || Cx::new(thread).blocked(|| work.run()))
+    // never returns to the outer `Cx`, and the keepers read no more of the heap than is left to them.
+    thread.enter(|cx| {
+        cx.stop_the_world(|_| unsafe {
+            siphon_os::fork_worker(tie, work.lock.as_fd(), WORKER_CPU, || {
+                let mut cx = Cx::new(thread);
+                siphon_jit::shed_heap(&cx);
+                if tie != Tie::Awaited {
+                    siphon_os::stand_back();
+                }
+                cx.blocked(|| work.run());
+            })
+        })
+    })
+}
+
+/// Starts a worker if the run has learnt anything. The calling thread must be safe.
+fn save(cache: &Cache, tie: Tie) {
+    let Some(work) = cache.claim_work() else { return };
+    // The worker inherits the stack, and compiles on it.
+    let worker = thread::scope(|scope| {
+        let forker = thread::Builder::new().stack_size(WORKER_STACK_BYTES).spawn_scoped(scope, || {
+            let thread = Thread::attach()?;
+            let worker = fork(thread, &work, tie);
+            thread.detach();
+            worker
+        });
+        forker.ok()?.join().ok()?.ok()
     });
-    drop(still);
-    if let (Ok(worker), Tie::Awaited) = (worker, tie) {
-        cx.blocked(|| worker.wait());
+    drop(work);
+    worker.filter(|_| tie != Tie::Orphaned).into_iter().for_each(Child::wait);
+}
+
+/// Leaves a worker behind, or waits for it in [`Mode::Sync`].
+pub fn save_at_exit(cx: &mut Cx) {
+    if let Some(cache) = cache() {
+        cx.blocked(|| save(cache, if cache.directory.mode == Mode::Sync { Tie::Awaited } else { Tie::Orphaned }));
     }
+}
+
+/// Saves whenever the program has stopped meeting new code, so that a server that is killed restarts warm.
+fn save_as_it_runs() {
+    let Some(cache) = cache().filter(|cache| cache.directory.mode != Mode::ReadOnly) else { return };
+    _ = thread::Builder::new().name("cache".into()).stack_size(64 << 10).spawn(move || {
+        let mut used = 0;
+        for (tick, interval) in
+            (1..).zip(successors(Some(FIRST_INTERVAL), |it| Some(it.mul_f32(1.2).min(LAST_INTERVAL))))
+        {
+            thread::sleep(interval);
+            let earlier = std::mem::replace(&mut used, metaspace::used_bytes());
+            if used < earlier + QUIET_BYTES || tick % TICKS_PER_FORCED_SAVE == 0 {
+                save(cache, Tie::Disowned);
+            }
+        }
+    });
 }

@@ -28,6 +28,12 @@ pub fn native<T>(archived: &impl Deserialize<T, rkyv::rancor::Strategy<(), rkyv:
     rkyv::rancor::ResultExt::always_ok(rkyv::api::low::deserialize(archived))
 }
 
+impl KnownClass {
+    pub fn is_hidden(&self) -> bool {
+        matches!(self.origin, Origin::File { is_hidden: true, .. })
+    }
+}
+
 impl Extent {
     pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.start as usize + self.bytes as usize
@@ -78,6 +84,8 @@ stored! {
         pub last_seen: u32,
         /// The interface methods that have been called on its instances.
         pub selections: Vec<MethodRef>,
+        /// The indices of its final variables that have been seen to differ between launches.
+        pub varying: Vec<u32>,
     }
 
     #[derive(PartialEq)]

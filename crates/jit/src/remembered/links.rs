@@ -1,5 +1,6 @@
 //! Finding out that a link holds, and what a barrier does when it does not yet.
 
+use std::cell::Cell;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -12,6 +13,11 @@ use super::Remembered;
 use super::constants::bits_of;
 use super::format::*;
 use crate::jit;
+
+thread_local! {
+    /// Whether the deoptimisation that this thread is about to make only waits for a link.
+    pub static AWAITS: Cell<bool> = const { Cell::new(false) };
+}
 
 impl Remembered {
     #[inline]
@@ -90,5 +96,11 @@ pub fn pass_barrier(cx: &mut Cx, barrier: u32) -> Result<bool, Thrown> {
     }
     let method = remembered.method(method).expect("a running method's class is loaded");
     siphon_interpreter::resolve_instruction(cx, method, bci.into())?;
-    Ok(remembered.admits(cx, link))
+    let is_admitted = remembered.admits(cx, link);
+    // A method handle links its parts as they are first used, which the interpreter is about to do.
+    if let (false, Link::Constant { unit, .. }) = (is_admitted, remembered.link(link)) {
+        remembered.compiled(unit).awaited.store(link + 1, Relaxed);
+        AWAITS.set(true);
+    }
+    Ok(is_admitted)
 }

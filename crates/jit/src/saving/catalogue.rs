@@ -73,8 +73,8 @@ impl Catalogue {
     fn describe(&self, class: &'static Class, origin: Origin) -> KnownClass {
         let Footprint { bytes, roots, class: class_offset } = Footprint::of(class);
         let (is_permanent, is_library) = (class.arena().is_permanent(), is_library(class));
-        let (last_seen, selections) = (self.generation, Vec::new());
-        KnownClass { origin, bytes, roots, class_offset, is_permanent, is_library, last_seen, selections }
+        let (last_seen, (selections, varying)) = (self.generation, Default::default());
+        KnownClass { origin, bytes, roots, class_offset, is_permanent, is_library, last_seen, selections, varying }
     }
 
     pub fn class(&mut self, class: &'static Class) -> u32 {

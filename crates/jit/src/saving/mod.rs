@@ -5,6 +5,7 @@
 mod catalogue;
 mod conditions;
 mod folding;
+mod heap;
 mod linker;
 mod needs;
 mod portable;
@@ -12,6 +13,8 @@ mod store;
 mod unit;
 
 use std::io::IsTerminal;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use siphon_cache::{Cache, Keeper, Mode, Scope};
@@ -21,11 +24,13 @@ use siphon_method_area::{Class, Method};
 use siphon_runtime::{Thread, vm};
 
 use self::catalogue::is_library;
+pub use self::heap::shed_heap;
 use self::store::Store;
 use self::unit::{Compiler, Plan};
 use crate::policy::Task;
 use crate::profiles::{History, Seen, is_symbolic};
 use crate::remembered::Status;
+use crate::remembered::format::KnownClass;
 use crate::{jit, worker};
 
 pub const KEEPER: Keeper = Keeper { has_news, save: |cache| _ = save(cache) };
@@ -49,14 +54,20 @@ fn news() -> u32 {
 }
 
 fn has_news() -> bool {
-    let news = news();
-    let Some(remembered) = jit().remembered.as_ref().filter(|it| it.scope == Scope::Program) else { return news > 0 };
-    if siphon_cache::cache().is_some_and(|cache| cache.directory.mode == Mode::Sync) {
-        return news > 0;
-    }
-    let age = || remembered.entry.file.metadata().ok()?.modified().ok()?.elapsed().ok();
-    let noise = remembered.knowledge.noise.to_native();
-    news > LITTLE_NEWS && (news > LITTLE_NEWS + 2 * noise || age().is_none_or(|age| age > NOISE_LIFETIME))
+    /// The news when this process last saved. It goes on from the same file, so each save repeats the last one's work.
+    static TOLD: AtomicU32 = AtomicU32::new(0);
+    let (news, told) = (news(), TOLD.load(Relaxed));
+    let little = match jit().remembered.as_ref().filter(|it| it.scope == Scope::Program) {
+        _ if siphon_cache::cache().is_some_and(|cache| cache.directory.mode == Mode::Sync) => told,
+        _ if told > 0 => told + LITTLE_NEWS.max(told / 8),
+        None => 0,
+        Some(remembered) => {
+            let age = || remembered.entry.file.metadata().ok()?.modified().ok()?.elapsed().ok();
+            let is_noisy = news > LITTLE_NEWS && age().is_some_and(|age| age < NOISE_LIFETIME);
+            LITTLE_NEWS + if is_noisy { 2 * remembered.knowledge.noise.to_native() } else { 0 }
+        }
+    };
+    (news > little).then(|| TOLD.store(news, Relaxed)).is_some()
 }
 
 /// Adds what the interpreter has seen of the method to its stored profile.
@@ -87,7 +98,7 @@ fn plan(compiler: &Compiler, task: Task) -> Option<Plan> {
     let (method, (was_promoted, invocations)) = (task.method, jit().registry.lock().heat(task));
     let invocations = invocations.max(compiler.profiles.invocations(method));
     let is_thorough = task.osr.is_some() || was_promoted || invocations >= THOROUGH_INVOCATIONS;
-    let plan = Plan { task, is_thorough, is_cautious: false, is_for_library: false };
+    let plan = Plan { task, is_thorough, is_cautious: false, is_retry: false, is_for_library: false };
     let Some((remembered, unit)) = task.remembered() else {
         let is_long = method.code()?.bytecode.len() > LONG_BYTES;
         let is_better_interpreted = || is_long || !method.class().loader().is_boot() && has_loop(method);
@@ -95,8 +106,11 @@ fn plan(compiler: &Compiler, task: Task) -> Option<Plan> {
     };
     let was_thorough = remembered.index.units[unit as usize].is_thorough;
     let is_cautious = remembered.status(unit) == Status::Refused;
-    let has_failed = remembered.compiled_so_far(unit).is_some_and(|code| code.has_failed());
-    let plan = Plan { is_thorough: is_thorough || was_thorough, is_cautious, ..plan };
+    let has_failed = remembered.compiled_so_far(unit).is_some_and(|code| {
+        code.has_failed()
+            || code.awaited().is_some_and(|link| !compiler.thread.enter(|cx| remembered.establish(cx, link)))
+    });
+    let plan = Plan { is_thorough: is_thorough || was_thorough, is_cautious, is_retry: has_failed, ..plan };
     (has_failed || is_cautious || is_thorough && !was_thorough).then_some(plan)
 }
 
@@ -149,6 +163,7 @@ fn save(cache: &Cache) -> Option<()> {
     let is_first = jit().remembered.as_ref().is_none_or(|it| it.scope == Scope::Jdk);
     (store.noise, store.news) = if is_first { (0, 0) } else { (store.news.min(news()), news()) };
 
+    store.note_varying(thread);
     let mut plans: Vec<_> =
         survey(&mut store, &compiler).into_iter().filter_map(|task| plan(&compiler, task)).collect();
     plans.sort_by_key(|plan| !plan.is_thorough);
@@ -158,15 +173,18 @@ fn save(cache: &Cache) -> Option<()> {
         plans.len() - unfit
     ));
 
+    let generation = store.catalogue.generation;
+    let is_recent = |known: &KnownClass, generations| known.last_seen + generations > generation;
     // The JDK's file grows with each program's first run, and is where the next program starts.
     if is_first {
         let shared = plans.extract_if(.., |plan| is_library(plan.task.method.class()));
         let shared: Vec<_> = shared.map(|plan| Plan { is_cautious: true, is_for_library: true, ..plan }).collect();
         plans.splice(..0, compile_all(&mut store, &mut compiler, &shared));
-        store.write(cache, Scope::Jdk, |known| known.is_library);
+        store.write(cache, Scope::Jdk, |known| {
+            known.is_library && (!known.is_hidden() || is_recent(known, GENERATIONS_KEPT))
+        });
     }
     compile_all(&mut store, &mut compiler, &plans);
-    let generation = store.catalogue.generation;
-    let write = |generations| store.write(cache, Scope::Program, |known| known.last_seen + generations > generation);
+    let write = |generations| store.write(cache, Scope::Program, |known| is_recent(known, generations));
     write(if is_first { 1 } else { GENERATIONS_KEPT }).or_else(|| write(1))
 }

@@ -103,6 +103,9 @@ impl Needs<'_, '_> {
         let value = field.flags().is_final().then(|| portable.live.value_of(field, None))??;
         let initialized = portable.conditions.initialized(owner);
         let (class, index) = (portable.conditions.catalogue.class(owner), field.index() as u32);
+        portable.conditions.catalogue.classes[class as usize]
+            .as_ref()
+            .filter(|known| !known.varying.contains(&index))?;
         match value {
             Constant::Bits(ty, bits) => {
                 (ty == Type::Ref || tells_nothing(field, bits)).then_some(())?;

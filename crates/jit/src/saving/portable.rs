@@ -140,7 +140,12 @@ impl Oracle for Portable<'_> {
 
     fn catch_type(&mut self, method: MethodId, index: u16) -> Option<ClassId> {
         let class = self.live.catch_type(method, index)?;
-        let need = self.conditions.resolved(self.live.names.method(method).class(), self.live.names.class(class));
+        let (accessor, caught) = (self.live.names.method(method).class(), self.live.names.class(class));
+        // Nothing can tell whether a built-in loader has been asked for a class that every module may access.
+        let is_plain = accessor.loader().arena().is_permanent()
+            && caught.flags().is_public()
+            && caught.package_name() == "java/lang";
+        let need = self.conditions.resolved(if is_plain { caught } else { accessor }, caught);
         self.conditions.assume(need).map(|()| class)
     }
 

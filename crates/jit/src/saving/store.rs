@@ -6,11 +6,13 @@ use std::collections::BTreeMap;
 use rkyv::rancor::Error;
 use siphon_cache::{Cache, Scope};
 use siphon_layout::space::CODE;
+use siphon_runtime::Thread;
 
 use super::catalogue::Catalogue;
 use super::linker;
 use crate::jit;
 use crate::policy::Task;
+use crate::remembered::Status;
 use crate::remembered::format::*;
 
 pub struct Stored {
@@ -83,6 +85,35 @@ impl Store {
     fn with(Knowledge { generation, news, noise, domains, classes }: Knowledge) -> Store {
         let catalogue = Catalogue::new(domains, classes, generation + 1);
         Store { catalogue, profiles: BTreeMap::new(), units: BTreeMap::new(), news, noise }
+    }
+
+    /// Notes the variables that this run has given other values, or objects of other classes, than code assumed.
+    pub fn note_varying(&mut self, thread: &'static Thread) {
+        let Some(remembered) = &jit().remembered else { return };
+        for (number, link) in (0..).zip(remembered.index.links.iter()) {
+            let (class, field) = match native(link) {
+                Link::Value { class, field, .. } => (class, field),
+                Link::Constant { unit, root }
+                    if remembered.index.units[unit as usize].preconditions.contains(&number.into()) =>
+                {
+                    match native(&remembered.index.constants[unit as usize].roots[root as usize].0) {
+                        Source::Variable { class, field } if remembered.status(unit) == Status::Refused => {
+                            (class, field)
+                        }
+                        _ => continue,
+                    }
+                }
+                _ => continue,
+            };
+            let is_initialized = remembered.class(class).is_some_and(|class| class.is_initialized());
+            if let Some(known) =
+                self.catalogue.classes[class as usize].as_mut().filter(|it| !it.varying.contains(&field))
+                && is_initialized
+                && !thread.enter(|cx| remembered.establish(cx, number))
+            {
+                known.varying.push(field);
+            }
+        }
     }
 
     pub fn key(&mut self, task: Task) -> Key {

@@ -30,6 +30,7 @@ pub struct Plan {
     pub is_thorough: bool,
     /// Whether to take nothing for granted but what booting links.
     pub is_cautious: bool,
+    pub is_retry: bool,
     pub is_for_library: bool,
 }
 
@@ -99,7 +100,7 @@ impl Compiler {
     }
 
     pub fn compile(&mut self, plan: Plan, catalogue: &mut Catalogue) -> Option<Product> {
-        let Plan { task, is_thorough, is_cautious, is_for_library } = plan;
+        let Plan { task, is_thorough, is_cautious, is_retry, is_for_library } = plan;
         let mut portable = Portable {
             live: LiveOracle::new(task.method, self.thread, self.profiles.clone()),
             conditions: Conditions::new(catalogue, &self.times, self.time(task)?, is_cautious),
@@ -109,7 +110,7 @@ impl Compiler {
             has_hidden: false,
             secured: None,
         };
-        let job = Job { task, prune: true, thorough: is_thorough, counts: true };
+        let job = Job { task, prune: true, thorough: is_thorough, counts: true, is_retry };
         let graph = worker::optimize(Session::new(&mut portable, &self.bodies), &job).ok()?;
         let Code { bytes, relocations, tables } = worker::generate(&mut self.backend, &graph, &job).ok()?;
 

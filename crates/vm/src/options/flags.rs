@@ -48,28 +48,8 @@ const FLAGS: &[(&str, Flag)] = &[
     ("UseContainerSupport", Switch(|s, on| s.ignore_containers = !on)),
 ];
 
-/// Flags that launch scripts pass to tune or diagnose HotSpot.
-const WITHOUT_EFFECT: &str = "\
-    AOTCache AOTClassLinking AOTMode AllowRedefinitionToAddDeleteMethods AlwaysActAsServerClassMachine AlwaysPreTouch \
-    ArchiveClassesAtExit AutoBoxCacheMax AutoCreateSharedArchive BackgroundCompilation CICompilerCount ClassUnloading \
-    CompileThreshold CompileThresholdScaling CompressedClassSpaceSize ConcGCThreads CrashOnOutOfMemoryError \
-    CreateCoredumpOnCrash DebugNonSafepoints DisableAttachMechanism DisplayVMOutputToStderr DoEscapeAnalysis \
-    DontCompileHugeMethods EliminateAllocations EnableDynamicAgentLoading ErrorFile ExitOnOutOfMemoryError \
-    ExplicitGCInvokesConcurrent FreqInlineSize G1HeapRegionSize G1HeapWastePercent G1MaxNewSizePercent \
-    G1MixedGCCountTarget G1MixedGCLiveThresholdPercent G1NewSizePercent G1PeriodicGCInterval \
-    G1RSetUpdatingPauseTimePercent G1ReservePercent GCTimeRatio GuaranteedSafepointInterval HeapDumpOnOutOfMemoryError \
-    HeapDumpPath IgnoreUnrecognizedVMOptions InitialCodeCacheSize InitialRAMPercentage InitiatingHeapOccupancyPercent \
-    Inline InlineSmallCode MaxGCPauseMillis MaxHeapFreeRatio MaxInlineLevel MaxInlineSize MaxJavaStackTraceDepth \
-    MaxNewSize MaxTenuringThreshold MetaspaceSize MinHeapFreeRatio MinHeapSize \
-    NativeMemoryTracking NewRatio NewSize OmitStackTraceInFastThrow OnError OnOutOfMemoryError OptimizeStringConcat \
-    ParallelGCThreads ParallelRefProcEnabled PerfDisableSharedMem PreserveFramePointer PrintCommandLineFlags \
-    PrintGCDetails PrintWarnings ReservedCodeCacheSize ResizeTLAB RestrictContended SegmentedCodeCache \
-    SharedArchiveFile SoftMaxHeapSize SoftRefLRUPolicyMSPerMB StringTableSize SurvivorRatio TargetSurvivorRatio \
-    TieredCompilation TieredStopAtLevel UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseAdaptiveSizePolicy \
-    UseBiasedLocking UseCodeCacheFlushing UseCompactObjectHeaders UseCompressedClassPointers UseCompressedOops \
-    UseCondCardMark UseCountedLoopSafepoints UseG1GC UseGCOverheadLimit UseLargePages UseNUMA UseParallelGC \
-    UsePerfData UseSerialGC UseShenandoahGC UseStringDeduplication UseSuperWord UseTLAB UseThreadPriorities \
-    UseTransparentHugePages UseZGC ZGenerational";
+/// The names of the flags with which launch scripts tune or diagnose HotSpot, on any supported JDK.
+const WITHOUT_EFFECT: &str = include_str!("hotspot_flags.txt");
 
 fn text(value: &str) -> Option<&str> {
     Some(value).filter(|value| !value.is_empty())
@@ -96,14 +76,16 @@ pub fn apply(settings: &mut Settings, option: &str) -> Result<(), OptionError> {
         }
         (Some((_, Valued(set))), None, Some(value)) => set(settings, value).is_some(),
         (Some(_), ..) => false,
-        (None, ..) if WITHOUT_EFFECT.split(' ').any(|known| known == name) => unsigned.is_some() != value.is_some(),
+        (None, ..) if WITHOUT_EFFECT.split_whitespace().any(|known| known == name) => {
+            unsigned.is_some() != value.is_some()
+        }
         (None, ..) => return Err(OptionError::UnrecognizedFlag(rest.into(), nearest(name))),
     };
     if applied { Ok(()) } else { Err(OptionError::Malformed(option.into())) }
 }
 
 fn nearest(name: &str) -> Option<&'static str> {
-    let known = FLAGS.iter().map(|flag| flag.0).chain(WITHOUT_EFFECT.split(' '));
+    let known = FLAGS.iter().map(|flag| flag.0).chain(WITHOUT_EFFECT.split_whitespace());
     let scored = known.map(|known| (strsim::normalized_damerau_levenshtein(name, known), known));
     scored.filter(|(score, _)| *score >= MIN_SIMILARITY).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, known)| known)
 }

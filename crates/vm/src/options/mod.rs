@@ -34,7 +34,7 @@ const PROPERTY_OPTIONS: [(&str, &str); 11] = [
 ];
 
 /// Prefixes of options that only tune or diagnose HotSpot.
-const WITHOUT_EFFECT: [&str; 14] = [
+const WITHOUT_EFFECT: [&str; 15] = [
     "--finalization=",
     "--illegal-access=",
     "-Xbatch",
@@ -45,6 +45,7 @@ const WITHOUT_EFFECT: [&str; 14] = [
     "-Xmaxf",
     "-Xminf",
     "-Xmn",
+    "-Xnoagent",
     "-Xnoclassgc",
     "-Xshare:",
     "-verbose:jni",
@@ -95,6 +96,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn parse(options: Vec<OsString>, ignore_unrecognized: bool) -> Result<Settings, OptionError> {
+        let options = options.into_iter().map(read_if_file).collect::<Result<Vec<_>, _>>()?.concat();
         let lenient = ignore_unrecognized || options.iter().any(|option| option == "-XX:+IgnoreUnrecognizedVMOptions");
         let mut settings = Settings::default();
         settings.runtime.stack_bytes = DEFAULT_STACK_BYTES;
@@ -204,6 +206,16 @@ pub fn from_environment(variable: &str) -> Result<Vec<OsString>, OptionError> {
     let Some(text) = std::env::var_os(variable).filter(|text| !text.is_empty()) else { return Ok(Vec::new()) };
     eprintln!("Picked up {variable}: {}", text.display());
     split_words(text.as_bytes()).ok_or_else(|| OptionError::Invalid("quoting", variable.into()))
+}
+
+/// The options in the file that `-XX:VMOptionsFile` names, or else the option itself.
+fn read_if_file(option: OsString) -> Result<Vec<OsString>, OptionError> {
+    let Some(path) = option.as_bytes().strip_prefix(b"-XX:VMOptionsFile=").map(OsStr::from_bytes) else {
+        return Ok(vec![option]);
+    };
+    let invalid = |why: String| OptionError::Invalid("options file", format!("{}: {why}", path.display()));
+    let text = std::fs::read(path).map_err(|error| invalid(error.to_string()))?;
+    split_words(&text).ok_or_else(|| invalid("a quote is not closed".into()))
 }
 
 /// Splits at white space outside quotes. A backslash is an ordinary character.

@@ -135,8 +135,9 @@ impl<'a> Chunk<'a> {
             self.locks(first_lock).for_each(|entry| thread.push_lock(entry));
             // The next freeze uses the arrays again, and meanwhile they must keep nothing alive.
             let references = Chunk::arrays(self.0).1;
-            let used = (0..references.length()).take_while(|&index| references.element(index).is_some());
-            used.for_each(|index| references.set_element(index, None));
+            let locks_end = first_lock + self.0.get(&LOCKS) as usize;
+            let is_used = |&index: &usize| index < locks_end || references.element(index).is_some();
+            (0..references.length()).take_while(is_used).for_each(|index| references.set_element(index, None));
             let youngest = low + self.0.get(&YOUNGEST) as usize * SLOT_BYTES;
             [&LENGTH, &YOUNGEST].into_iter().for_each(|field| self.0.set(field, 0));
             (Registers::restore(thread, youngest), self.0.get(&RESUME) as usize)

@@ -79,7 +79,7 @@ fn copy_bootstrap_arguments<'s>(
         class.file().zip(cx.get(info).elements::<i32>().first_chunk()).and_then(|(file, &[count, index])| {
             let dynamic = file.pool.dynamic(index.try_into().ok()?)?;
             let bootstrap = file.bootstrap_method(dynamic.bootstrap_index)?;
-            let arguments: Vec<u16> = bootstrap.arguments.into_iter().collect();
+            let arguments: Vec<u16> = bootstrap.arguments.collect();
             (arguments.len() == count as usize).then_some((dynamic, bootstrap.method_handle, arguments))
         });
     let Some((dynamic, method, arguments)) = described else { return Err(cx.throw(&INTERNAL, "bad index info (1)")) };

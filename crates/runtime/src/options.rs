@@ -11,6 +11,8 @@ pub struct Options {
     pub stack_bytes: usize,
     /// What the class library is told, in place of the machine's own count.
     pub processor_count: Option<usize>,
+    /// The most threads in a collection. Zero leaves it to the processor count.
+    pub gc_threads: usize,
     pub enable_preview: bool,
     /// The value of each `-Xbootclasspath/a`.
     pub boot_class_path: Vec<OsString>,

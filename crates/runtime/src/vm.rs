@@ -119,7 +119,9 @@ impl Vm {
             hooks,
         };
         VM.set(new).map_err(|_| StartError::Exists)?;
-        heap.set_stress(vm().options.stress_gc);
+        let Options { stress_gc, gc_threads, processor_count, .. } = vm().options;
+        heap.set_stress(stress_gc);
+        heap.set_workers(if gc_threads > 0 { gc_threads } else { processor_count.unwrap_or(0) });
         Ok(vm())
     }
 

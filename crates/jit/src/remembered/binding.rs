@@ -49,6 +49,11 @@ impl Remembered {
         is_bound.then(|| unsafe { Class::at(self.index.classes[number as usize].address.to_native()) })
     }
 
+    /// Whether this process has had the class, though it may have unloaded it.
+    pub fn has_seen(&self, number: u32) -> bool {
+        self.classes[number as usize].load(Acquire) >= BOUND
+    }
+
     pub fn method(&self, method: MethodRef) -> Option<&'static Method> {
         self.class(method.class).map(|class| &class.methods()[usize::from(method.index)])
     }

@@ -48,10 +48,8 @@ impl Catalogue {
         }
         let Some(remembered) = &jit().remembered else { return catalogue };
         for (number, known) in (0..).zip(&mut catalogue.classes) {
-            if let (Some(class), Some(known)) = (remembered.class(number), known) {
-                catalogue.class_numbers.insert(class.address(), number);
-                known.last_seen = generation;
-            }
+            catalogue.class_numbers.extend(remembered.class(number).map(|class| (class.address(), number)));
+            known.iter_mut().filter(|_| remembered.has_seen(number)).for_each(|known| known.last_seen = generation);
         }
         for number in 0..catalogue.domains.len() as u32 {
             catalogue.domain_numbers.extend(remembered.module(number).map(|module| (module.address(), number)));

@@ -33,6 +33,7 @@ const FLAGS: &[(&str, Flag)] = &[
     ("MaxRAM", Valued(|s, v| parse_size(v).map(|bytes| s.heap.memory = Some(bytes)))),
     ("MaxRAMPercentage", Valued(|s, v| percentage(v).map(|share| s.heap.max_percentage = Some(share)))),
     ("MinRAMPercentage", Valued(|s, v| percentage(v).map(|share| s.heap.min_percentage = Some(share)))),
+    ("ParallelGCThreads", Valued(|s, v| v.parse().ok().map(|count| s.runtime.gc_threads = count))),
     ("PerfMap", Switch(|s, on| s.runtime.perf_map = on)),
     ("PrintCompilation", Switch(|s, on| s.runtime.print_compilation = on)),
     ("PrintFlagsFinal", Switch(|s, on| s.print_flags = on)),

@@ -37,6 +37,8 @@ fn options_take_effect() {
         let options = ["-ea:probe...", "--add-opens", "java.base/java.lang=ALL-UNNAMED", "-XX:MaxDirectMemorySize=1m"];
         assert_eq!(output(&[&options[..], &[MAIN, "assertions", "open", "direct"]].concat()), "true\ntrue\nrefused\n");
         assert_eq!(output(&["-ea", "-da:probe.Probe", MAIN, "assertions"]), "false\n");
+        fs::write(scratch.directory.path().join("options"), "-Da='b c'\r\n-XX:G1ConcRefinementThreads=2\n").unwrap();
+        assert_eq!(output(&["-XX:VMOptionsFile=options", MAIN, "a"]), "b c\n");
         assert!(output(&["-verbose:class", MAIN]).contains(" probe.Probe source: file:"));
         assert!(output(&["-verbose:gc", MAIN, "gc"]).contains("Pause Full"));
 

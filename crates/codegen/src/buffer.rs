@@ -145,7 +145,15 @@ impl Buffer {
 
     /// The index in the pool of a word with these bits.
     pub fn constant(&mut self, bits: i64) -> u32 {
-        crate::frames::intern(&mut self.pool, bits).into()
+        self.constants(&[bits])
+    }
+
+    /// The index in the pool of the first of these words.
+    pub fn constants(&mut self, words: &[i64]) -> u32 {
+        self.pool.windows(words.len()).position(|known| known == words).unwrap_or_else(|| {
+            self.pool.extend_from_slice(words);
+            self.pool.len() - words.len()
+        }) as u32
     }
 
     /// The index of a new table, each of whose entries is the 32-bit distance from the table to a label.

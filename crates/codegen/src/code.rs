@@ -19,7 +19,7 @@ pub enum Stub {
     Service(Service),
     /// Uses the C convention.
     Leaf(Leaf),
-    /// This and the rest preserve every register, and leave any result in the thread.
+    /// This and the rest preserve every register that holds a value.
     Poll,
     /// `(barrier)`.
     Barrier,
@@ -86,7 +86,7 @@ impl Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Location {
     Dead,
-    /// See [`Tables::slot_offset`].
+    /// See [`Slot::numbered`](crate::Slot::numbered).
     Slot(Type, u16),
     /// An index in [`Tables::constants`].
     Bits(Type, u16),
@@ -136,16 +136,13 @@ pub struct Safepoint {
     pub resume: Resume,
     /// The index of the innermost frame.
     pub frame: u32,
+    /// None for a trap, where only those in its frames and objects matter.
     pub references: Span,
     pub objects: Span,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tables {
-    /// The distance from the stack pointer up to the frame pointer.
-    pub frame_bytes: u32,
-    /// The offset of slot 0 from the frame pointer.
-    pub first_slot: i32,
     /// In order of offset.
     pub safepoints: Vec<Safepoint>,
     /// For each [`STRETCH`] of the code, the index of the first safepoint in or after it.
@@ -182,10 +179,5 @@ impl Tables {
     pub fn frames(&self, safepoint: &Safepoint) -> impl Iterator<Item = &FrameEntry> + use<'_> {
         let frame = |index: u32| &self.frames[index as usize];
         std::iter::successors(Some(frame(safepoint.frame)), move |inner| inner.caller.map(frame))
-    }
-
-    /// The offset of a slot from the frame pointer. An `int` or `float` fills only its lower half.
-    pub fn slot_offset(&self, slot: u16) -> isize {
-        self.first_slot as isize + 8 * slot as isize
     }
 }

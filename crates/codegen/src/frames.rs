@@ -42,7 +42,7 @@ impl Slot {
     }
 }
 
-pub fn intern<T: PartialEq>(table: &mut Vec<T>, item: T) -> u16 {
+fn intern<T: PartialEq>(table: &mut Vec<T>, item: T) -> u16 {
     let index = table.iter().position(|known| *known == item).unwrap_or_else(|| {
         table.push(item);
         table.len() - 1

@@ -126,6 +126,10 @@ impl Lowering<'_> {
         let Slots { of_value, busy_until } = &mut self.slots;
         Slot::Frame(*of_value[value.index()].get_or_insert_with(|| {
             let (first, last) = self.liveness.extent(value);
+            if self.graph[value].ty == Type::Vector {
+                busy_until.extend([u32::MAX; arch::VECTOR_BYTES as usize / 8]);
+                return busy_until.len() as u16 - 1;
+            }
             let slot = busy_until.iter().position(|&busy| busy < first).unwrap_or_else(|| {
                 busy_until.push(0);
                 busy_until.len() - 1

@@ -62,8 +62,14 @@ pub struct Backend {
 }
 
 impl Backend {
-    pub fn new(_: bool) -> Result<Backend, Error> {
-        Ok(Backend { level: Level::of_host() })
+    /// With a `use_avx` below two, the code is for processors without AVX2.
+    pub fn new(use_avx: Option<u32>) -> Backend {
+        Backend { level: Level::of_host().min(if use_avx.is_some_and(|avx| avx < 2) { Level::V2 } else { Level::V3 }) }
+    }
+
+    /// The size of the vectors that graphs may use, or zero.
+    pub fn vector_bytes(&self) -> u32 {
+        if self.level == Level::V3 { arch::VECTOR_BYTES } else { 0 }
     }
 
     /// Everything about the processor that the code depends on.

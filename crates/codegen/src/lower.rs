@@ -130,6 +130,8 @@ impl Lowering<'_> {
             Op::Fence { full } => self.fence(full),
             Op::New { bytes } => self.new_instance(value, bytes),
             Op::NewArray(storage) => self.new_array(value, storage),
+            Op::Lanes(op, lane) => self.lanewise(value, op, lane),
+            Op::Box(_) => unreachable!("escape analysis leaves no marks"),
             Op::Catch => self.take_exception(value),
             Op::Leaf(leaf) => self.call_leaf(value, leaf),
             Op::Call | Op::Service(_) => self.call(value),

@@ -175,7 +175,8 @@ impl Lowering<'_> {
             if is_wanted {
                 candidates.push((if is_phi { 2.0 * uses + 1.0 } else { uses }, is_phi, value));
             }
-            if !is_wanted || !is_phi && (!is_roomy || entry.homes.is_saved(value)) {
+            let may_be_evicted = !is_roomy && graph[value].ty != Type::Vector;
+            if !is_wanted || !is_phi && (may_be_evicted || entry.homes.is_saved(value)) {
                 homes.saved.push(value);
             }
         }
@@ -227,8 +228,9 @@ impl Lowering<'_> {
             // If none could be made then only cycles are left, in which each place has one reader.
             let is_stuck = moves.len() == before;
             if let Some((_, value, Some(from))) = moves.iter_mut().find(|pending| is_stuck && pending.2.is_some()) {
-                self.code.transfer(self.graph[*value].ty, arch::SCRATCH, *from);
-                *from = arch::SCRATCH.into();
+                let ty = self.graph[*value].ty;
+                let scratch = if ty == Type::Vector { arch::FLOAT_SCRATCH } else { arch::SCRATCH };
+                self.code.transfer(ty, scratch, std::mem::replace(from, scratch.into()));
             }
         }
         moves.into_iter().for_each(|(to, value, _)| self.load_constant(to, value));

@@ -3,6 +3,8 @@
 //! A method's entry is a step that runs in the caller's frame, with the arguments on top of its operand stack and the
 //! method as its operand.
 
+mod direct;
+
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -11,7 +13,7 @@ use siphon_layout::method::REGISTER_SLOTS;
 use siphon_method_area::{Entries, Method, SelectionError, metaspace};
 use siphon_runtime::exceptions::VERIFY;
 use siphon_runtime::native::{Arguments, NativeCode};
-use siphon_runtime::{Compiler, HotLoop, vm};
+use siphon_runtime::{Compiler, Cx, HotLoop, Thrown, vm};
 
 use crate::decode::{decode, extent_for};
 use crate::operation::Operation;
@@ -114,12 +116,30 @@ fn prepare(r: Registers, method: &'static Method) -> usize {
     if method.is_native() {
         method.interpreter.extent.store(NATIVE_EXTENT as u32, Relaxed);
         let special = method_handles::entry_of(method).or_else(|| continuation::entry_of(method));
+        if let Some(entry) = direct::entry_of(method).filter(|_| special.is_none()) {
+            method.header().entry.store(entry, Release);
+        }
         return special.unwrap_or(address_of::<EnterNative>());
     }
     if let Err(message) = decode(method) {
         r.raise(move |cx| cx.throw(&VERIFY, message))
     }
     address_of::<EnterBytecode>()
+}
+
+/// Runs a native method, whose frame is at `fp` and is the thread's anchor.
+#[inline(always)]
+fn run_native(cx: &mut Cx<'_>, method: &'static Method, fp: usize) -> Result<u64, Thrown> {
+    let bound = &method.details().native_code;
+    let code = match bound.load(Acquire) {
+        0 => (vm().hooks.bind_native)(cx, method).inspect(|code| bound.store(*code as usize, Release))?,
+        // SAFETY: only a `NativeCode` is stored there.
+        address => unsafe { std::mem::transmute::<usize, NativeCode>(address) },
+    };
+    // SAFETY: the frame outlasts the call.
+    let result = code(cx, method, unsafe { Arguments::new((fp + method.argument_slots() * SLOT_BYTES) as *mut u64) });
+    cx.check_exception()?;
+    if cx.thread().must_throw() { Err(cx.throw_asynchronous()) } else { Ok(result) }
 }
 
 fn compiler_for(method: &'static Method) -> Option<&'static dyn Compiler> {
@@ -286,16 +306,7 @@ steps! {
         }
         let result = r.runtime(|cx| {
             cx.poll();
-            let bound = &method.details().native_code;
-            let code = match bound.load(Acquire) {
-                0 => (vm().hooks.bind_native)(cx, method).inspect(|code| bound.store(*code as usize, Release))?,
-                // SAFETY: only a `NativeCode` is stored there.
-                address => unsafe { std::mem::transmute::<usize, NativeCode>(address) },
-            };
-            // SAFETY: the frame outlasts the call.
-            let result = code(cx, method, unsafe { Arguments::new((r.fp + method.argument_slots() * SLOT_BYTES) as *mut u64) });
-            cx.check_exception()?;
-            if r.thread.must_throw() { Err(cx.throw_asynchronous()) } else { Ok(result) }
+            run_native(cx, method, r.fp)
         });
         if is_synchronized {
             r.leaf(|cx| cx.monitor_exit_newest());

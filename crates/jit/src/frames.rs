@@ -77,7 +77,7 @@ impl Stopped {
         let slot = |&location: &Location| {
             let (ty, bits) = self.read(location).unwrap_or((Type::Void, 0));
             let ty = match ty {
-                Type::Void => SlotType::Top,
+                Type::Void | Type::Vector => SlotType::Top,
                 Type::Int => SlotType::Int,
                 Type::Long => SlotType::Long,
                 Type::Float => SlotType::Float,

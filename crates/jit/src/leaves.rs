@@ -20,6 +20,9 @@ pub fn address_of(leaf: Leaf) -> usize {
         Leaf::CopyBytes => copy_bytes as _,
         Leaf::TryArrayCopy => try_array_copy as _,
         Leaf::Mismatch => mismatch as _,
+        Leaf::BytesEqual => bytes_equal as _,
+        Leaf::CompareBytes => compare_bytes as _,
+        Leaf::FindBytes => find_bytes as _,
         Leaf::CountPositives => count_positives as _,
         Leaf::TryClone => try_clone as _,
         Leaf::NanoTime => nano_time as _,
@@ -35,8 +38,25 @@ extern "C" fn remainder(a: f64, b: f64) -> f64 {
 /// # Safety
 /// Both ranges must lie within objects.
 unsafe extern "C" fn copy_bytes(from: usize, from_offset: usize, to: usize, to_offset: usize, bytes: usize) {
+    /// Copies the first and the last `T`, which between them cover all the bytes.
+    unsafe fn ends<T>(from: usize, to: usize, bytes: usize) {
+        let last = bytes - size_of::<T>();
+        // SAFETY: both lie in the ranges, and are read before either is written.
+        unsafe {
+            let (head, tail) = ((from as *const T).read_unaligned(), ((from + last) as *const T).read_unaligned());
+            (to as *mut T).write_unaligned(head);
+            ((to + last) as *mut T).write_unaligned(tail);
+        }
+    }
+    let (from, to) = (from + from_offset, to + to_offset);
     // SAFETY: the caller vouches for the ranges.
-    unsafe { std::ptr::copy((from + from_offset) as *const u8, (to + to_offset) as *mut u8, bytes) }
+    unsafe {
+        match bytes {
+            4..8 => ends::<u32>(from, to, bytes),
+            8..=16 => ends::<u64>(from, to, bytes),
+            _ => std::ptr::copy(from as *const u8, to as *mut u8, bytes),
+        }
+    }
 }
 
 extern "C" fn try_array_copy(source: Passed, from: i32, destination: Passed, to: i32, length: i32) -> u32 {
@@ -51,10 +71,15 @@ extern "C" fn try_array_copy(source: Passed, from: i32, destination: Passed, to:
     }
     if source.class() != class && !source.class().is_subtype_of(class) {
         // The arrays differ, so the interpreter can repeat a part of the copy unseen.
-        let fits =
-            |element: Option<Raw>| element.zip(class.component()).is_none_or(|(e, c)| e.class().is_subtype_of(c));
+        let mut last_fit = class.component();
+        let mut fits = |element: Raw| {
+            let found = Some(element.class());
+            found == std::mem::replace(&mut last_fit, found)
+                || class.component().is_some_and(|c| element.class().is_subtype_of(c))
+        };
         let copy = |index| {
-            Some(source.element(from + index)).filter(|&e| fits(e)).map(|e| destination.set_element(to + index, e))
+            let element = source.element(from + index);
+            element.is_none_or(&mut fits).then(|| destination.set_element(to + index, element))
         };
         return (0..length).try_for_each(copy).is_some().into();
     }
@@ -74,18 +99,79 @@ unsafe extern "C" fn mismatch(a: usize, a_offset: usize, b: usize, b_offset: usi
     // SAFETY: the caller vouches for the ranges. A racing thread changes their values, never their validity.
     let [a, b] =
         [a + a_offset, b + b_offset].map(|start| unsafe { std::slice::from_raw_parts(start as *const u8, bytes) });
+    first_difference(a, b).map_or(-1, |at| at as isize)
+}
+
+/// For slices of one length.
+#[inline]
+fn first_difference(a: &[u8], b: &[u8]) -> Option<usize> {
+    /// Beyond the first few words, the C library's comparison skips equal stretches with the widest instructions.
+    const NEAR: usize = 64;
+    const STRETCH: usize = 256;
     let (Some(last_a), Some(last_b)) = (a.last_chunk(), b.last_chunk()) else {
-        return a.iter().zip(b).position(|(x, y)| x != y).map_or(-1, |at| at as isize);
+        return a.iter().zip(b).position(|(x, y)| x != y);
     };
-    let words =
-        a.as_chunks().0.iter().zip(b.as_chunks().0).zip((0..).step_by(8)).chain([((last_a, last_b), bytes - 8)]);
-    for ((x, y), at) in words {
+    let differ = |x: &[u8; 8], y: &[u8; 8], at: usize| {
         let difference = u64::from_le_bytes(*x) ^ u64::from_le_bytes(*y);
+        (difference != 0).then(|| at + (difference.trailing_zeros() / 8) as usize)
+    };
+    let in_words = |start: usize, end: usize| {
+        let words = a[start..end].as_chunks().0.iter().zip(b[start..end].as_chunks().0);
+        words.enumerate().find_map(|(index, (x, y))| differ(x, y, start + 8 * index))
+    };
+    let beyond = || {
+        let mut stretches = a.get(NEAR..)?.chunks(STRETCH).zip(b[NEAR..].chunks(STRETCH));
+        in_words(NEAR + STRETCH * stretches.position(|(x, y)| x != y)?, a.len())
+    };
+    in_words(0, a.len().min(NEAR)).or_else(beyond).or_else(|| differ(last_a, last_b, a.len() - 8))
+}
+
+/// The index of the first of `length` bytes at which two arrays differ, or else `length` or more.
+#[inline]
+fn common_prefix(a: Raw<'_>, b: Raw<'_>, length: usize) -> usize {
+    /// Most strings end or differ within this many bytes.
+    const SHORT: usize = 32;
+    for at in (0..length.min(SHORT)).step_by(8) {
+        // SAFETY: an array of bytes takes up whole words, and both have a byte here.
+        let difference = unsafe { a.data().add(at).cast::<u64>().read() ^ b.data().add(at).cast::<u64>().read() };
         if difference != 0 {
-            return at as isize + (difference.trailing_zeros() / 8) as isize;
+            return at + difference.trailing_zeros() as usize / 8;
         }
     }
-    -1
+    if length <= SHORT { length } else { long_common_prefix(a, b, length) }
+}
+
+#[inline(never)]
+fn long_common_prefix(a: Raw<'_>, b: Raw<'_>, length: usize) -> usize {
+    first_difference(&a.elements()[..length], &b.elements()[..length]).unwrap_or(length)
+}
+
+extern "C" fn bytes_equal(a: Passed, b: Passed) -> u32 {
+    let length = a.get().length();
+    (common_prefix(a.get(), b.get(), length) >= length).into()
+}
+
+extern "C" fn compare_bytes(a: Passed, b: Passed) -> i32 {
+    let (a, b) = (a.get(), b.get());
+    let at = common_prefix(a, b, a.length().min(b.length()));
+    match a.elements::<u8>().get(at).zip(b.elements::<u8>().get(at)) {
+        Some((&x, &y)) => i32::from(x) - i32::from(y),
+        None => a.length() as i32 - b.length() as i32,
+    }
+}
+
+extern "C" fn find_bytes(text: Passed, end: u32, pattern: Passed, length: u32, start: u32) -> i32 {
+    /// In less text than this, preparing a search takes longer than trying each place.
+    const SHORT: usize = 64;
+    let find = |(text, pattern): (&[u8], &[u8])| match pattern {
+        [first, .., last] if text.len() < SHORT => text
+            .windows(pattern.len())
+            .position(|place| (place[0] == *first) & (place[place.len() - 1] == *last) && place.iter().eq(pattern)),
+        _ => memchr::memmem::find(text, pattern),
+    };
+    let (text, pattern) = (text.get().elements::<u8>(), pattern.get().elements::<u8>());
+    let both = text.get(start as usize..end as usize).zip(pattern.get(..length as usize));
+    both.and_then(find).map_or(-1, |at| (start + at as u32) as i32)
 }
 
 extern "C" fn count_positives(array: Passed, start: u32, length: u32) -> u32 {
@@ -141,10 +227,10 @@ pub extern "C" fn stress_tick() -> u32 {
 mod tests {
     #[test]
     fn mismatch_finds_the_first_difference_at_every_length() {
-        for length in 0..40 {
+        for length in (0..100).chain(310..340) {
             for at in 0..=length {
-                let (a, mut b) = ([7u8; 41], [7u8; 41]);
-                b[at..].fill(9);
+                let (a, mut b) = ([7u8; 341], [7u8; 341]);
+                b[at] = 9;
                 // SAFETY: both arrays are longer than `length`.
                 let found = unsafe { super::mismatch(a.as_ptr() as usize, 0, b.as_ptr() as usize, 0, length) };
                 assert_eq!(found, if at == length { -1 } else { at as isize });

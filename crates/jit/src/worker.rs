@@ -52,7 +52,7 @@ struct Worker {
 }
 
 pub fn backend() -> Backend {
-    Backend::new(vm().options.stress_compile && cfg!(debug_assertions)).unwrap_or_else(|error| fatal(error))
+    Backend::new(vm().options.use_avx)
 }
 
 fn run() {
@@ -111,7 +111,15 @@ impl Worker {
 pub fn optimize(mut session: Session<'_>, job: &Job) -> Result<Graph, Bailout> {
     let (options, Task { method, osr }) = (&vm().options, job.task);
     let (prune, thorough) = (job.prune && !options.compile_eagerly, job.thorough);
-    let request = Request { method: MethodId(0), osr, prune, thorough, stress: options.stress_deopt };
+    let request = Request {
+        method: MethodId(0),
+        osr,
+        prune,
+        thorough,
+        precise: job.is_retry,
+        stress: options.stress_deopt,
+        vector_bytes: backend().vector_bytes(),
+    };
     let graph = siphon_optimizer::optimize(&mut session, request)?;
     if jit().commands.says(Command::Print, method) {
         _ = writeln!(std::io::stdout(), "{}\n{graph:#}", job.task);

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 
 use smallvec::SmallVec;
 
-const INTEGER_REGISTERS: usize = 6;
+pub(crate) const INTEGER_REGISTERS: usize = 6;
 const FLOAT_REGISTERS: usize = 8;
 
 /// Both result registers, `rax` and `xmm0`. A narrower value lies in the low bits of one.
@@ -40,6 +40,16 @@ impl Registers {
         // SAFETY: the caller vouches for the function.
         unsafe { trampoline(self, function, stack.as_ptr(), stack.len()) }
     }
+}
+
+/// # Safety
+/// `function` must be a C function whose arguments are the first of `integers`.
+#[inline]
+pub(crate) unsafe fn call_with_integers(function: usize, integers: [u64; INTEGER_REGISTERS]) -> Returned {
+    type Function = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64) -> Returned;
+    let [a, b, c, d, e, f] = integers;
+    // SAFETY: in this convention a function ignores further registers, and any result is in one of these two.
+    unsafe { std::mem::transmute::<usize, Function>(function)(a, b, c, d, e, f) }
 }
 
 /// The arguments of a call to C, each in the next free place.

@@ -9,7 +9,7 @@ use siphon_runtime::jdk::CLASS_LOADER;
 use siphon_runtime::native::{Arguments, NativeCode};
 use siphon_runtime::{Cx, KnownMethod, Raw, Thrown, Value};
 
-use crate::arch::Call;
+use crate::arch::{self, Call, INTEGER_REGISTERS};
 use crate::host::host;
 use crate::{Declaration, Env, JObject, mangling, reference};
 
@@ -20,6 +20,8 @@ pub(crate) struct Binding {
     /// Zero until it is registered or found.
     function: AtomicUsize,
     parameters: &'static [BasicType],
+    /// Whether integer registers carry all the arguments.
+    is_simple: bool,
 }
 
 impl Binding {
@@ -38,8 +40,12 @@ impl Binding {
     #[cold]
     fn create(method: &Method) -> usize {
         let parameters: Vec<BasicType> = method.parsed_descriptor().parameters().map(|ty| ty.basic).collect();
-        let binding =
-            Binding { function: AtomicUsize::new(0), parameters: method.class().arena().store_all(parameters) };
+        let is_simple = 2 + parameters.len() <= INTEGER_REGISTERS && !parameters.iter().copied().any(is_float);
+        let binding = Binding {
+            function: AtomicUsize::new(0),
+            is_simple,
+            parameters: method.class().arena().store_all(parameters),
+        };
         metaspace::address_of(method.class().arena().store(binding)) as usize
     }
 
@@ -106,22 +112,32 @@ fn call_c<'s>(cx: &mut Cx<'s>, method: &'static Method, arguments: Arguments<'s>
     let binding = Binding::of(method);
     let Ok(function) = binding.function(cx, method) else { return 0 };
     reference::open_frame(cx);
-    let mut call = Call::default();
-    call.push(Env::of(cx.thread()).as_ptr() as u64, false);
+    let env = Env::of(cx.thread()).as_ptr() as u64;
     let mut slot = usize::from(!method.is_static());
     // SAFETY: the frame's slots, the function's parameters and its result all follow the method's descriptor.
     unsafe {
         let subject = if method.is_static() { Some(cx.mirror(method.class())) } else { arguments.reference(0) };
-        call.push(JObject::local(subject).to_bits(), false);
-        for &ty in binding.parameters {
-            let bits = match ty {
-                BasicType::Reference => JObject::local(arguments.reference(slot)).to_bits(),
-                _ => arguments.bits(slot),
-            };
-            call.push(bits, is_float(ty));
+        let subject = JObject::local(subject).to_bits();
+        let parameters = binding.parameters.iter().map(|&ty| {
+            let own = slot;
             slot += ty.slots();
-        }
-        let returned = cx.blocked(|| call.invoke(function));
+            match ty {
+                BasicType::Reference => (JObject::local(arguments.reference(own)).to_bits(), false),
+                _ => (arguments.bits(own), is_float(ty)),
+            }
+        });
+        let returned = if binding.is_simple {
+            let mut integers = [env, subject, 0, 0, 0, 0];
+            integers[2..].iter_mut().zip(parameters).for_each(|(register, (bits, _))| *register = bits);
+            cx.blocked(|| arch::call_with_integers(function, integers))
+        } else {
+            let mut call = Call::default();
+            [(env, false), (subject, false)]
+                .into_iter()
+                .chain(parameters)
+                .for_each(|(bits, is_float)| call.push(bits, is_float));
+            cx.blocked(|| call.invoke(function))
+        };
         match method.return_type() {
             _ if cx.has_exception() => 0,
             BasicType::Reference => Raw::address_of(JObject::from_bits(returned.integer).get(cx)) as u64,

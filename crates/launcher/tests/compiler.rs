@@ -34,11 +34,21 @@ fn random_programs_run_as_on_hotspot() {
     for seed in first.parse().unwrap()..end.parse().unwrap() {
         fs::write(scratch.directory.path().join("Random.java"), random::program(seed, 150)).unwrap();
         scratch.output(scratch.jdk.tool("javac").args(["-J-XX:TieredStopAtLevel=1", "Random.java"]));
-        let expected = scratch.output(scratch.jdk.tool("java").args(["-Xint", "Random"]));
-        for mode in ["-Xint", "-XX:+StressCompile", "-XX:+StressDeopt", "-Xcomp"] {
+        let expected = scratch.output(scratch.jdk.tool("java").args(["-XX:TieredStopAtLevel=1", "Random"]));
+        for mode in ["-Xint", "-XX:+StressCompile", "-XX:+StressDeopt", "-Xcomp", "-XX:UseAVX=0"] {
             let actual = scratch.output(scratch.siphon(&["-XX:+StressCompile", mode, "Random"]));
             let difference = expected.lines().zip(actual.lines()).find(|(expected, actual)| expected != actual);
             assert!(actual == expected, "seed {seed} under {mode}: {difference:?}");
         }
     }
+}
+
+/// Lucene, for one, uses the Vector API only if its preferred vectors have at least 128 bits.
+#[test]
+fn the_vector_api_does_not_claim_to_be_fast() {
+    let [.., scratch] = Scratch::on_each_jdk(&[]);
+    let body = "System.out.print(jdk.incubator.vector.IntVector.SPECIES_PREFERRED.vectorBitSize());";
+    let source = format!("class Lanes {{ public static void main(String[] args) {{ {body} }} }}");
+    fs::write(scratch.directory.path().join("Lanes.java"), source).unwrap();
+    assert_eq!(scratch.output(scratch.siphon(&["--add-modules=jdk.incubator.vector", "Lanes.java"])), "64");
 }

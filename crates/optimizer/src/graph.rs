@@ -105,7 +105,7 @@ pub struct State {
 }
 
 /// The shape of an object that exists only in frame states.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Virtual {
     pub class: ClassId,
     pub length: Option<u32>,
@@ -285,6 +285,22 @@ impl Graph {
     pub fn add_edge(&mut self, from: BlockId, to: BlockId) {
         self[from].succs.push(to);
         self[to].preds.push(from);
+    }
+
+    /// Removes an edge, with its inputs to phis, and whatever can then not be reached. It must not be a loop's.
+    pub fn remove_edge(&mut self, from: BlockId, to: BlockId) {
+        let edge = self[to].preds.iter().position(|&pred| pred == from).expect("edges are listed at both ends");
+        self[from].succs.retain(|succ| *succ != to);
+        self[to].preds.remove(edge);
+        for phi in self.phis(to).collect::<SmallVec<[_; 4]>>() {
+            let args = self[phi].args;
+            self[args][edge..].rotate_left(1);
+            self[phi].args.len -= 1;
+        }
+        if self[to].preds.is_empty() {
+            self[to].succs.clone().into_iter().for_each(|succ| self.remove_edge(to, succ));
+            (self[to].insts, self[to].exit) = (SmallVec::new(), Exit::Unreachable);
+        }
     }
 
     pub fn jump(&mut self, from: BlockId, to: BlockId) {

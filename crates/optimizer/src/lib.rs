@@ -3,8 +3,10 @@
 //! ```text
 //! parse      one pass that inlines, prunes, folds, numbers values and removes checks and loads
 //! simplify   redundant phis and dead code
-//! escape     objects that never leave the method become values
-//! loops      invariant code and range checks move ahead of their loops
+//! escape     objects and boxes that never leave the method become values, and their locks go
+//! locks      a monitor that would be entered again at once is kept
+//! selects    branches that only choose a value become selections
+//! loops      invariant code and range checks move ahead of their loops, and small ones are vectorised or unrolled
 //! ```
 //!
 //! Whatever the profile never saw is left out, behind a guard that hands the frame back to the interpreter.
@@ -46,8 +48,13 @@ pub struct Request {
     pub prune: bool,
     /// Whether the method is hot enough to repay inlining outside its loops.
     pub thorough: bool,
+    /// Whether each guard must resume in its own method. From a caller, the interpreter may call other compiled code
+    /// instead, and never see what the guard did.
+    pub precise: bool,
     /// Whether to deoptimise now and then for no reason.
     pub stress: bool,
+    /// The size of the vectors that the processor has, or zero.
+    pub vector_bytes: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -62,7 +69,11 @@ pub fn optimize(program: &mut impl Program, request: Request) -> Result<Graph, B
     let mut graph = parse(program, request)?;
     passes::simplify(&mut graph);
     passes::replace_objects(&mut graph, |class| !program.class(class).is_reference);
-    if passes::optimize_loops(&mut graph, request.thorough, |site| !program.hoisting_failed(site)) {
+    passes::coarsen_locks(&mut graph);
+    if passes::remove_branches(&mut graph) {
+        passes::simplify(&mut graph);
+    }
+    if passes::optimize_loops(&mut graph, request, |site| !program.hoisting_failed(site)) {
         passes::simplify(&mut graph);
     }
     Ok(graph)

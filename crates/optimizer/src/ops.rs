@@ -15,6 +15,8 @@ pub enum Type {
     Float,
     Double,
     Ref,
+    /// Lanes of primitives, which no frame state holds.
+    Vector,
 }
 
 impl Type {
@@ -284,6 +286,12 @@ pub enum Leaf {
     TryArrayCopy,
     /// `(object, byte offset, object, byte offset, bytes)`: the first byte that differs, or -1.
     Mismatch,
+    /// `(bytes, bytes)`: one if two arrays of the same length are equal, and otherwise zero.
+    BytesEqual,
+    /// `(bytes, bytes)`: the difference of the first two that differ, unsigned, or else of the lengths.
+    CompareBytes,
+    /// `(text, end, pattern, length, start)`: where the pattern first lies between start and end, or -1.
+    FindBytes,
     /// `(array, index, length)`: how many lead the first negative one.
     CountPositives,
     /// `(object, thread)`: a shallow copy from the allocation buffer, or null if that cannot be had without the runtime.
@@ -316,6 +324,39 @@ pub enum Service {
     New,
     /// `(class, dimensions)`, with the lengths in the thread's argument slots.
     NewMultiArray,
+}
+
+/// What to do with each lane of vectors. Each is only for lanes that all vector units can do it with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lanewise {
+    /// `(scalar)`.
+    Splat,
+    /// Each lane is `ratio` times the next.
+    Powers {
+        last: i32,
+        ratio: i32,
+    },
+    /// `(base, index)`. Extends elements that are narrower than the lanes.
+    Load(Access),
+    /// `(base, index, vector)`. Lanes that are wider than the elements hold zeros above them.
+    Store(Access),
+    Binary(Binary),
+    Shift(BinaryOp, u8),
+    Abs,
+    Sqrt,
+    ToFloat,
+    FusedMultiplyAdd,
+    /// This and the next give a mask: each lane is all ones or all zeros.
+    Equal,
+    Greater,
+    /// `(if clear, if set, mask)`.
+    Blend,
+    /// An `Int` that is -1 if all of a mask is set, and zero if none is.
+    Signs,
+    /// Combines all the lanes into a scalar.
+    Reduce(Binary),
+    /// No vector is in use any more.
+    Finish,
 }
 
 /// Operands are listed in parentheses.
@@ -357,6 +398,10 @@ pub enum Op {
     },
     /// `(class, length)`. Deoptimises if the length is negative.
     NewArray(Storage),
+    /// `(class, primitive, box)`. Gives the box, which `valueOf` made or found for the primitive.
+    Box(Storage),
+    /// On lanes of this storage.
+    Lanes(Lanewise, Storage),
     /// `(a, b)`. Deoptimises unless the test passes.
     Guard(Test, Reason),
     Poll,
@@ -395,7 +440,11 @@ impl Op {
 
     /// Whether the instruction can go if nothing uses its result.
     pub fn is_removable(self) -> bool {
-        self.is_pure() || matches!(self, Op::Nop | Op::Param(_) | Op::Phi | Op::Load(_) | Op::New { .. })
+        match self {
+            Op::Lanes(op, _) => !matches!(op, Lanewise::Store(_) | Lanewise::Finish),
+            Op::Nop | Op::Param(_) | Op::Phi | Op::Load(_) | Op::New { .. } | Op::Box(_) => true,
+            _ => self.is_pure(),
+        }
     }
 
     /// Whether the instruction always leaves compiled code, and no register survives it.

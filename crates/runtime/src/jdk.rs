@@ -72,6 +72,10 @@ pub fn substituted_methods(class: &[u8]) -> &'static [&'static str] {
         b"sun/security/provider/SHA" | b"sun/security/provider/SHA2" | b"sun/security/provider/SHA5" => {
             &["implCompress0"]
         }
+        b"com/sun/crypto/provider/AESCrypt" => &["implEncryptBlock", "implDecryptBlock"],
+        b"com/sun/crypto/provider/CounterMode" => &["implCrypt"],
+        b"com/sun/crypto/provider/GHASH" => &["processBlocks"],
+        b"java/lang/Math" => &["pow"],
         b"java/util/zip/CRC32C" => &["updateBytes", "updateDirectByteBuffer"],
         b"java/math/BigInteger" => {
             &["implMultiplyToLen", "implSquareToLen", "implMontgomeryMultiply", "implMontgomerySquare"]

@@ -112,8 +112,9 @@ impl Assembler {
         let [code, map, prefix, _] = opcode.0.to_le_bytes();
         self.bytes.extend((prefix != 0).then_some(prefix));
         let rex = u8::from(is_wide) << 3 | extensions(register, operand);
+        let has_own_register = ![MOVZX8, MOVSX8, Opcode(0x80)].contains(&opcode);
         let needs_rex = |register: Register| has_bytes && (register == RSI || register == RDI);
-        if rex != 0 || needs_rex(Register(register)) || operand.register().is_some_and(needs_rex) {
+        if rex != 0 || has_own_register && needs_rex(Register(register)) || operand.register().is_some_and(needs_rex) {
             self.bytes.push(0x40 | rex);
         }
         self.bytes.extend_from_slice([&[][..], &[0x0f], &[0x0f, 0x38], &[0x0f, 0x3a]][usize::from(map)]);
@@ -330,6 +331,8 @@ impl Assembler {
         let as_float = if size == Size::Dword { Type::Float } else { Type::Double };
         match [to, from].map(|operand| operand.register().map(|register| (register, register.is_vector()))) {
             _ if to == from => {}
+            [Some((to, _)), _] if ty == Type::Vector => self.vex(FMOV, vectors::WHOLE, [to, RAX], from),
+            [_, Some((from, _))] if ty == Type::Vector => self.vex(FMOV_TO, vectors::WHOLE, [from, RAX], to),
             [Some((to, false)), Some((_, false)) | None] => self.op(MOV, size, to, from),
             [None, Some((from, false))] => self.op(MOV_TO, size, from, to),
             [Some((to, true)), Some((_, true))] => self.float_pair(MOVAPS, Size::Dword, to, from),

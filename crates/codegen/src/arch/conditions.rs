@@ -1,6 +1,6 @@
 //! Tests, and the selections and switches that choose by them.
 
-use siphon_optimizer::{Op, Relation, Storage, Test, Type, Value};
+use siphon_optimizer::{Op, Relation, Storage, Symbol, Test, Type, Value};
 
 use super::opcodes::*;
 use super::*;
@@ -45,6 +45,17 @@ impl Lowering<'_> {
 
     fn compare(&mut self, relation: Relation, a: Value, b: Value) {
         let size = Size::of(self.graph[a].ty);
+        if let (Op::Object(object), None) = (self.graph[b].op, self.homes.register(b)) {
+            // A root holds its object compressed.
+            match self.folded_load(a) {
+                Some((Storage::Ref, address)) => self.code.mov(Size::Dword, SCRATCH, address),
+                _ => {
+                    let reference = self.register(a);
+                    self.code.compress(SCRATCH, reference);
+                }
+            }
+            return self.code.alu(Alu::Cmp, Size::Dword, SCRATCH, Address::of(Base::Symbol(Symbol::Root(object))));
+        }
         let Some(immediate) = self.as_immediate(b) else {
             let (x, y) = (self.register(a), self.register_or_memory(b));
             return self.code.alu(Alu::Cmp, size, x, y);

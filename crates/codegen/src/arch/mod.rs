@@ -9,12 +9,16 @@ mod memory;
 mod objects;
 mod opcodes;
 mod operands;
+#[cfg(test)]
+mod tests;
+mod vectors;
 
 pub use assembler::Assembler;
 pub use operands::*;
 
 pub const CALL_BYTES: usize = 5;
 pub const SHORT_JUMP_BYTES: u32 = 2;
+pub const VECTOR_BYTES: u32 = 32;
 pub const BREAKPOINT: u8 = 0xcc;
 
 /// The microarchitecture levels of the System V ABI.

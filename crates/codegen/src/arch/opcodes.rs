@@ -30,6 +30,20 @@ opcodes! {
     // These take their prefix from `scalar` or `packed`.
     FMOV = 0x01_10, FMOV_TO = 0x01_11, FSQRT = 0x01_51, FADD = 0x01_58, FMUL = 0x01_59, FSUB = 0x01_5c, FMIN = 0x01_5d,
     FDIV = 0x01_5e, FMAX = 0x01_5f, FCMP = 0x01_c2, UCOMI = 0x01_2e, CVTSI2F = 0x01_2a, CVTTF2SI = 0x01_2c, CVTF2F = 0x01_5a,
+
+    PADDB = 0x66_01_fc, PADDW = 0x66_01_fd, PADDD = 0x66_01_fe, PADDQ = 0x66_01_d4,
+    PSUBB = 0x66_01_f8, PSUBW = 0x66_01_f9, PSUBD = 0x66_01_fa, PSUBQ = 0x66_01_fb,
+    PCMPEQB = 0x66_01_74, PCMPEQW = 0x66_01_75, PCMPEQD = 0x66_01_76, PCMPEQQ = 0x66_02_29,
+    PCMPGTB = 0x66_01_64, PCMPGTW = 0x66_01_65, PCMPGTD = 0x66_01_66, PCMPGTQ = 0x66_02_37,
+    VPBROADCASTB = 0x66_02_78, VPBROADCASTW = 0x66_02_79, VPBROADCASTD = 0x66_02_58, VPBROADCASTQ = 0x66_02_59,
+    PMULLW = 0x66_01_d5, PMULLD = 0x66_02_40, PMINSD = 0x66_02_39, PMAXSD = 0x66_02_3d, PABSD = 0x66_02_1e,
+    PAND = 0x66_01_db, POR = 0x66_01_eb, PXOR = 0x66_01_ef, VPBLENDVB = 0x66_03_4c, PMOVMSKB = 0x66_01_d7,
+    PACKUSWB = 0x66_01_67, PACKUSDW = 0x66_02_2b, PSHUFD = 0x66_01_70, VEXTRACTI128 = 0x66_03_39,
+    CVTDQ2PS = 0x01_5b, VFMADD231P = 0x66_02_b8,
+    // The kind of shift goes in place of a register.
+    PSHIFTW = 0x66_01_71, PSHIFTD = 0x66_01_72, PSHIFTQ = 0x66_01_73,
+    // The forms BD, BQ, WD, WQ and DQ follow each of these.
+    PMOVSXBW = 0x66_02_20, PMOVZXBW = 0x66_02_30,
 }
 
 impl Opcode {

@@ -3,6 +3,8 @@
 //! The library marks them `@IntrinsicCandidate`, and checks their arguments before it calls them. Those that have a
 //! body are listed in [`siphon_runtime::jdk::substituted_methods`], which makes them native.
 
+mod aes;
 mod big_integer;
 mod checksums;
 mod digests;
+mod math;

@@ -111,7 +111,7 @@ impl<P: Program> Parser<'_, P> {
             Dispatch::Interface(index) => index as usize,
         };
         let interface = self.class(info.class);
-        let key = self.unary(Unary::Convert, Type::Int, interface);
+        let key = self.graph.constant(Op::Symbol(Symbol::Class(info.class)), Type::Int);
         let multiplier = self.metadata(Storage::I32, class, offset_of!(ClassHeader, interface_multiplier));
         let hash = self.java(BinaryOp::Mul, key, multiplier);
         let shift = self.metadata(Storage::I32, class, offset_of!(ClassHeader, interface_shift));

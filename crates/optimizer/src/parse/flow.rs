@@ -76,7 +76,7 @@ impl<P: Program> Parser<'_, P> {
         Some(Path { block, slots, memory, ..self.path })
     }
 
-    fn take_paths(&mut self) -> Vec<Path> {
+    pub(super) fn take_paths(&mut self) -> Vec<Path> {
         self.fork();
         std::mem::take(&mut self.forks)
     }
@@ -159,6 +159,7 @@ impl<P: Program> Parser<'_, P> {
         let preheader = self.path.block;
         let dominator = if plan.irreducible { self.frame.entry } else { preheader };
         let header = self.graph.add_block(dominator, (self.frequency() * trips).min(1e12));
+        self.hottest = self.hottest.max(self.graph[header].frequency);
         self.graph.jump(preheader, header);
         self.path.block = header;
         let mut phis = SmallVec::new();

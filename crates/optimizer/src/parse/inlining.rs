@@ -6,6 +6,8 @@ use super::*;
 const TRIVIAL_BYTES: u32 = 12;
 /// A method called less often than this is compiled only to spare the next process its linking.
 const RARE: u32 = 10;
+/// Frequencies are scaled so that no loop so far exceeds this, lest its rare paths use up the allowance.
+const MAX_FREQUENCY: f32 = 64.0;
 const MAX_DEPTH: u32 = 12;
 /// Bounds the parser's own recursion, however many callees insist on being inlined.
 const MAX_FRAMES: usize = 64;
@@ -26,6 +28,7 @@ impl Allowance {
     /// For a call made `frequency` times in each run of the method being compiled.
     fn of(frequency: f32, thorough: bool) -> Allowance {
         let (bytes, budget, compiled_bytes) = match frequency * if thorough { 8.0 } else { 1.0 } {
+            32.0.. => (325, 5000, 3000),
             4.0.. => (325, 3000, 3000),
             1.5.. => (100, 1500, 1200),
             0.2.. => (35, 800, 400),
@@ -64,7 +67,8 @@ impl<P: Program> Parser<'_, P> {
             } else {
                 1.0
             };
-            let allowance = Allowance::of(weight * frequency, self.request.thorough);
+            let allowance =
+                Allowance::of(weight * frequency * (MAX_FREQUENCY / self.hottest).min(1.0), self.request.thorough);
             let callers = self.graph.frames(self.frame.caller).map(|frame| frame.method).chain([self.frame.method]);
             let recursion = callers.filter(|&caller| caller == method).count();
             let is_trivial = info.code_bytes <= TRIVIAL_BYTES && size < HARD_BUDGET / 2;
@@ -94,6 +98,9 @@ impl<P: Program> Parser<'_, P> {
         }
         let (slots, top, checkpoint) = (std::mem::take(&mut self.path.slots), self.path.top, self.path.checkpoint);
         let (caller, forks) = (std::mem::replace(&mut self.frame, callee), std::mem::take(&mut self.forks));
+        if self.request.precise {
+            self.path.checkpoint = StateId::NONE;
+        }
         self.enter_method(args);
         self.parse_nodes();
         let Frame { returns, throws, .. } = std::mem::replace(&mut self.frame, caller);

@@ -6,7 +6,7 @@ use siphon_classfile::BasicType;
 use siphon_layout::class::{ClassHeader, Shape};
 use siphon_layout::object::{HASH_SHIFT, MARK_OFFSET, array_base};
 
-use super::facts::Condition;
+use super::facts::{Condition, Known};
 use super::*;
 use crate::Intrinsic as I;
 use crate::intrinsic::Ordering;
@@ -27,6 +27,8 @@ impl<P: Program> Parser<'_, P> {
                 self.binary(Binary::RotateLeft, x, left)
             }
             (I::FusedMultiplyAdd, _) => self.pure(Op::FusedMultiplyAdd, ty, &args),
+            (I::Power, &[x, exponent]) if self.as_float(exponent) == Some(2.0) => self.java(BinaryOp::Mul, x, x),
+            (I::Box(basic), _) => return self.value_of(method, basic, slots),
             (I::Nothing, _) => Value::NONE,
             (I::Identity, &[x, ..]) => x,
             (I::IsCompileConstant, &[x]) => self.int(self.graph[x].op.is_constant().into()),
@@ -67,13 +69,13 @@ impl<P: Program> Parser<'_, P> {
             (I::HashCode, &[object]) => return Some(self.hash_code(object, method)),
             (I::Clone, &[object]) => return Some(self.clone_object(object, method)),
             _ if self.program.threw(self.site()) => return None,
-            _ => return self.checked_intrinsic(which, &args),
+            _ => return self.checked_intrinsic(which, method, &args),
         };
         Some(self.produce(result))
     }
 
     /// The intrinsics that leave it to the interpreter to throw.
-    fn checked_intrinsic(&mut self, which: I, args: &[Value]) -> Option<Step> {
+    fn checked_intrinsic(&mut self, which: I, method: MethodId, args: &[Value]) -> Option<Step> {
         let result = match (which, args) {
             (I::IsInstance, &[mirror, object]) => {
                 let class = self.mirrored_class(mirror)?;
@@ -97,6 +99,10 @@ impl<P: Program> Parser<'_, P> {
                 self.program.class(class).instance_bytes?;
                 self.new_instance(class)
             }
+            (I::NewArray, &[mirror, length]) if self.constant_class(mirror).is_none() => {
+                self.program.offset(KnownField::MirrorClass)?;
+                return Some(self.new_array_of(mirror, length, method));
+            }
             (I::NewArray, &[mirror, length]) => {
                 let class = self.constant_class(mirror).and_then(|component| self.program.array_class(component))?;
                 let element = self.program.class(class).element?;
@@ -116,6 +122,12 @@ impl<P: Program> Parser<'_, P> {
                 self.array_copy([from, to], [from_index, to_index], length).map(|()| Value::NONE)
             }
             (I::BytesEqual, &[a, b]) => return Some(self.bytes_equal(a, b)),
+            (I::CompareBytes, &[a, b]) => (self.expect_non_null(a).and_then(|()| self.expect_non_null(b)))
+                .map(|()| self.append(Op::Leaf(Leaf::CompareBytes), Type::Int, args)),
+            (I::FindBytes, &[text, _, pattern, ..]) => {
+                (self.expect_non_null(text).and_then(|()| self.expect_non_null(pattern)))
+                    .map(|()| self.append(Op::Leaf(Leaf::FindBytes), Type::Int, args))
+            }
             (I::CountPositives, &[bytes, start, length]) => self
                 .check_range(bytes, start, length)
                 .map(|()| self.append(Op::Leaf(Leaf::CountPositives), Type::Int, args)),
@@ -129,6 +141,39 @@ impl<P: Program> Parser<'_, P> {
             _ => return None,
         };
         Some(result.map(|result| self.push(result)))
+    }
+
+    /// Inlines `valueOf`, and marks its result so that nothing need read it, or perhaps make it.
+    fn value_of(&mut self, method: MethodId, basic: BasicType, slots: &[Value]) -> Option<Step> {
+        let info = self.program.method(method);
+        let (body, others) = (self.inlinable(method, &info, self.frequency(), slots)?, std::mem::take(&mut self.forks));
+        self.inline(method, body, slots);
+        let paths = self.take_paths();
+        self.forks = others;
+        Some(self.join(paths).map(|()| {
+            let args = [self.class(info.class), slots[0], self.pop()];
+            let marked = self.append(Op::Box(Storage::of(basic)), Type::Ref, &args);
+            self.record(self.path.block, marked, Known::NonNull);
+            self.record(self.path.block, marked, Known::Class(info.class, true));
+            self.push(marked);
+        }))
+    }
+
+    /// Allocates an array of references whose class has been needed before, and calls `method` for any other.
+    fn new_array_of(&mut self, mirror: Value, length: Value, method: MethodId) -> Step {
+        let call = |parser: &mut Self| parser.call_directly(method, BasicType::Reference, &[mirror, length]);
+        self.expect_non_null(mirror)?;
+        let component = self.mirrored_class(mirror).or_else(|| self.unexpected())?;
+        let class = self.raw(Storage::Address, component, offset_of!(ClassHeader, array_class));
+        let is_unmade = self.is_zero(class);
+        self.when(is_unmade, SLOW, call)?;
+        let (shape, wanted) =
+            (self.raw(Storage::U8, class, offset_of!(ClassHeader, shape)), self.int(Shape::ReferenceArray as i32));
+        let holds_references = self.condition(Relation::Eq, shape, wanted);
+        self.when(!holds_references, SLOW, call)?;
+        let state = self.checkpoint();
+        let array = self.graph.append(self.path.block, Op::NewArray(Storage::Ref), Type::Ref, &[class, length], state);
+        self.produce(array)
     }
 
     fn constant_class(&mut self, mirror: Value) -> Option<ClassId> {
@@ -234,10 +279,9 @@ impl<P: Program> Parser<'_, P> {
         let (length, other) = (self.length_of(a), self.length_of(b));
         let same_length = self.condition(Relation::Eq, length, other);
         self.when(!same_length, 0.5, |parser| parser.produce_int(0))?;
-        let (base, bytes) = (self.long(array_base(0) as i64), self.unary(Unary::ZeroExtend, Type::Long, length));
-        let byte = self.append(Op::Leaf(Leaf::Mismatch), Type::Long, &[a, base, b, base, bytes]);
-        let is_equal = self.is_negative(byte);
-        self.produce_test(is_equal)
+        let equal = self.append(Op::Leaf(Leaf::BytesEqual), Type::Int, &[a, b]);
+        self.record(self.path.block, equal, Known::Range(0, 1));
+        self.produce(equal)
     }
 
     fn unsafe_access(&mut self, which: I, basic: BasicType, [base, offset]: [Value; 2], values: &[Value]) -> Value {

@@ -84,6 +84,9 @@ impl<P: Program> Parser<'_, P> {
         if access.is_raw() {
             return self.append(op, ty, &[base, index]);
         }
+        if let (Op::Box(_), Place::FinalField) = (self.graph[base].op, access.place) {
+            return self.graph.arg(base, 1);
+        }
         for entry in &self.path.memory.0 {
             if let Entry::Holds { access: known, base: b, index: i, value } = *entry
                 && (b, i, known) == (base, index, access)

@@ -19,6 +19,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::body::Plan;
 use crate::*;
+pub(crate) use facts::storage_range;
 
 /// The most instructions and blocks that a graph may have, which bounds the time of every later stage.
 const MAX_INSTS: usize = 30_000;
@@ -79,6 +80,8 @@ struct Parser<'a, P> {
     numbering: FxHashMap<(Op, Type, [Value; 4]), Value>,
     /// Constant arrays whose elements are `@Stable`, with their number of such dimensions.
     stable: FxHashMap<ObjectId, u8>,
+    /// The frequency of the hottest loop so far.
+    hottest: f32,
     path: Path,
     /// Further paths that have reached the same instruction as `path`.
     forks: Vec<Path>,
@@ -98,7 +101,7 @@ pub fn parse(program: &mut impl Program, request: Request) -> Result<Graph, Bail
     let (facts, numbering, stable, forks) = Default::default();
     let (memory, checkpoint, since_checkpoint) = (Default::default(), StateId::NONE, Value::NONE);
     let path = Path { block: entry, slots: Slots::new(), top: 0, memory, checkpoint, since_checkpoint };
-    let mut parser = Parser { program, request, graph, facts, numbering, stable, path, forks, frame };
+    let mut parser = Parser { program, request, graph, facts, numbering, stable, hottest: 1.0, path, forks, frame };
     match osr_locals {
         Some(locals) => parser.enter_loop_from_interpreter(&locals),
         None => parser.enter_root(),

@@ -5,15 +5,27 @@ use smallvec::SmallVec;
 use super::loops::Loop;
 use crate::*;
 
-const ADD: Op = Op::Binary(Binary::Java(BinaryOp::Add));
+pub(super) const ADD: Op = Op::Binary(Binary::Java(BinaryOp::Add));
 const SUB: Op = Op::Binary(Binary::Java(BinaryOp::Sub));
 const BELOW: Test = Test { relation: Relation::Below, holds: true };
+/// A loop of no more iterations than this needs no poll.
+const SHORT: i64 = 1024;
+/// With fewer iterations than this, checking the extremes costs more than it saves.
+const MIN_TRIPS: f32 = 3.0;
+
+/// Where the counter is compared with the limit.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ending {
+    Guard(Value),
+    Branch(BlockId),
+}
 
 /// A loop that adds `step` to `counter` in each iteration, for as long as it has not passed `limit`.
 pub(super) struct CountedLoop {
-    counter: Value,
-    step: i64,
-    limit: Value,
+    pub counter: Value,
+    pub step: i64,
+    pub limit: Value,
+    pub ending: Ending,
     /// What to add to `limit` for the counter's last possible value.
     slack: i64,
     /// From this block and position on, the counter has been compared with the limit.
@@ -22,7 +34,7 @@ pub(super) struct CountedLoop {
 
 /// A sum of `int`s, each added or subtracted, and a number, without overflow.
 #[derive(Clone, Default, PartialEq)]
-struct Sum {
+pub(super) struct Sum {
     terms: SmallVec<[(Value, bool); 3]>,
     number: i64,
 }
@@ -35,6 +47,15 @@ impl Sum {
             _ => self.terms.push((value, positive)),
         }
         self
+    }
+
+    /// How much greater this is than `other`, if that is a number.
+    pub fn beyond(&self, other: &Sum) -> Option<i64> {
+        let [mut ours, mut theirs] = [self, other].map(|sum| sum.terms.clone());
+        ours.sort_unstable();
+        theirs.sort_unstable();
+        // Indices are the same if they are so in their low bits.
+        (ours == theirs).then_some(((self.number - other.number) as i32).into())
     }
 
     fn offset(self, number: i64) -> Sum {
@@ -54,29 +75,32 @@ impl CountedLoop {
         let mut tests = blocks.flat_map(|block| {
             let guards =
                 graph[block].insts.iter().enumerate().filter_map(move |(index, &value)| match graph[value].op {
-                    Op::Guard(test, _) => Some((test, [graph.arg(value, 0), graph.arg(value, 1)], (block, index + 1))),
+                    Op::Guard(test, _) => Some((
+                        test,
+                        [graph.arg(value, 0), graph.arg(value, 1)],
+                        (block, index + 1),
+                        Ending::Guard(value),
+                    )),
                     _ => None,
                 });
             let exit = match (&graph[block].exit, &graph[block].succs[..]) {
-                (&Exit::Branch(test, args), &[yes, no]) if !current.contains(no) => Some((test, args, (yes, 0))),
-                (&Exit::Branch(test, args), &[yes, no]) if !current.contains(yes) => Some((!test, args, (no, 0))),
+                (&Exit::Branch(test, args), &[yes, no]) if !current.contains(no) => {
+                    Some((test, args, (yes, 0), Ending::Branch(block)))
+                }
+                (&Exit::Branch(test, args), &[yes, no]) if !current.contains(yes) => {
+                    Some((!test, args, (no, 0), Ending::Branch(block)))
+                }
                 _ => None,
             };
             guards.chain(exit)
         });
-        tests.find_map(|(test, [a, b], tested)| {
+        tests.find_map(|(test, [a, b], tested, ending)| {
             let (counter, limit) = if current.is_invariant(b) { (a, b) } else { (b, a) };
-            let is_counter = graph[counter].op == Op::Phi && graph[counter].block == current.header;
-            if test.relation != Relation::Lt || graph[a].ty != Type::Int || !is_counter || !current.is_invariant(limit)
-            {
-                return None;
-            }
-            let next =
-                Some(graph.arg(counter, 1)).filter(|&next| graph[next].op == ADD && graph.arg(next, 0) == counter)?;
-            let step = graph.as_number(graph.arg(next, 1))?;
+            let step = current.step_of(counter).filter(|&step| step != 0)?;
+            (test.relation == Relation::Lt && current.is_invariant(limit)).then_some(())?;
             let is_upper_limit = (counter == a) == test.holds;
             let slack = if test.holds { -step.signum() } else { 0 };
-            (is_upper_limit == (step > 0)).then_some(CountedLoop { counter, step, limit, slack, tested })
+            (is_upper_limit == (step > 0)).then_some(CountedLoop { counter, step, limit, ending, slack, tested })
         })
     }
 
@@ -85,12 +109,24 @@ impl CountedLoop {
         self.step + self.slack == 0
     }
 
+    /// Whether the loop is sure to end after few iterations.
+    pub fn is_short(&self, graph: &Graph) -> bool {
+        let ends = graph.as_number(graph.arg(self.counter, 0)).zip(graph.as_number(self.limit));
+        let wraps = |limit: i64| i32::try_from(limit + self.slack + self.step).is_err();
+        ends.is_some_and(|(first, limit)| (limit - first) / self.step <= SHORT && !wraps(limit))
+    }
+
     /// `value` as the counter plus an invariant sum.
-    fn offset_of(&self, current: &Loop<'_>, value: Value) -> Option<Sum> {
+    pub fn offset_of(&self, current: &Loop<'_>, value: Value) -> Option<Sum> {
         let graph = &*current.graph;
-        if value == self.counter {
-            return Some(Sum::default());
+        if current.step_of(value) == Some(self.step) {
+            return Some(Sum::default().plus(graph, graph.arg(value, 0), true).plus(
+                graph,
+                graph.arg(self.counter, 0),
+                false,
+            ));
         }
+        value.is_some().then_some(())?;
         let (op @ (ADD | SUB), &[a, b]) = (graph[value].op, graph.args(value)) else { return None };
         let (moving, fixed) = if op == ADD && current.is_invariant(a) { (b, a) } else { (a, b) };
         (current.is_invariant(fixed) && !current.is_invariant(moving)).then_some(())?;
@@ -98,6 +134,9 @@ impl CountedLoop {
     }
 
     pub fn predicate(&self, current: &mut Loop<'_>) {
+        if current.trips() < MIN_TRIPS {
+            return;
+        }
         let (first, last) = ((current.graph.arg(self.counter, 0), 0), (self.limit, self.slack));
         let (lowest, highest) = if self.step > 0 { (first, last) } else { (last, first) };
         let mut required = Vec::<Sum>::new();
@@ -138,11 +177,29 @@ impl CountedLoop {
 fn require_non_negative(current: &mut Loop<'_>, sum: &Sum) {
     let (block, state) = (current.preheader(), current.entry_state());
     let graph = &mut *current.graph;
-    let mut total = graph.number(Type::Long, sum.number);
-    for &(value, positive) in &sum.terms {
-        let wide = graph.append(block, Op::Unary(Unary::Convert), Type::Long, &[value], StateId::NONE);
-        total = graph.append(block, if positive { ADD } else { SUB }, Type::Long, &[total, wide], StateId::NONE);
-    }
-    let (zero, test) = (graph.number(Type::Long, 0), Test { relation: Relation::Lt, holds: false });
-    graph.append(block, Op::Guard(test, Reason::Hoisted), Type::Void, &[total, zero], state);
+    let at_least = Test { relation: Relation::Lt, holds: false };
+    let mut terms = sum.terms.clone();
+    terms.sort_by_key(|&(_, positive)| !positive);
+    let (test, args) = match (&terms[..], i32::try_from(sum.number).ok().filter(|&number| number != i32::MIN)) {
+        (&[(a, true)], Some(_)) => (at_least, [a, graph.number(Type::Int, -sum.number)]),
+        (&[(a, false)], Some(_)) => (at_least, [graph.number(Type::Int, sum.number), a]),
+        (&[(a, true), (b, false)], Some(0)) => (at_least, [a, b]),
+        (&[(a, true), (b, false)], Some(-1)) => (!at_least, [b, a]),
+        _ => {
+            let mut total = Value::NONE;
+            for (value, positive) in terms {
+                let wide = graph.append(block, Op::Unary(Unary::Convert), Type::Long, &[value], StateId::NONE);
+                total = match (total.is_some(), positive) {
+                    (false, true) => wide,
+                    (false, false) => graph.append(block, Op::Unary(Unary::Neg), Type::Long, &[wide], StateId::NONE),
+                    _ => {
+                        graph.append(block, if positive { ADD } else { SUB }, Type::Long, &[total, wide], StateId::NONE)
+                    }
+                };
+            }
+            let total = if total.is_some() { total } else { graph.number(Type::Long, 0) };
+            (at_least, [total, graph.number(Type::Long, -sum.number)])
+        }
+    };
+    graph.append(block, Op::Guard(test, Reason::Hoisted), Type::Void, &args, state);
 }

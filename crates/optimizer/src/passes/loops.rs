@@ -1,12 +1,17 @@
-//! Moves invariant computations, loads and guards ahead of their loops, and drops needless polls.
+//! Moves invariant computations, loads and guards ahead of their loops, makes small counted loops faster,
+//! and drops needless polls.
 
 use rustc_hash::FxHashSet;
 
-use super::counted::CountedLoop;
+use super::counted::{ADD, CountedLoop};
+use super::{unroll, vectors};
 use crate::*;
 
 /// A guard is worth checking before a loop if it runs in this share of the iterations.
 const USUALLY: f32 = 0.3;
+/// Only this many of a method's loops are unrolled or vectorised, and none whose counter moves faster than this.
+const MAX_COPIED_LOOPS: usize = 8;
+const MAX_STEP: i64 = 1024;
 
 /// A loop being optimised.
 pub(super) struct Loop<'a> {
@@ -21,12 +26,13 @@ pub(super) struct Loop<'a> {
 }
 
 /// `may_speculate` tells whether guards may move ahead of the loop at a site. Returns whether there are any loops.
-pub fn optimize_loops(graph: &mut Graph, thorough: bool, mut may_speculate: impl FnMut(Site) -> bool) -> bool {
+pub fn optimize_loops(graph: &mut Graph, request: Request, mut may_speculate: impl FnMut(Site) -> bool) -> bool {
     if graph.irreducible || !graph.blocks.iter().any(|block| block.loop_state.is_some()) {
         return false;
     }
     let order = graph.order();
     let rank = graph.ranks(&order);
+    let mut innermost = Vec::new();
     // Inner loops come first, so that what leaves one can go on to leave the next.
     for &header in order.iter().rev() {
         if !graph.is_loop_header(header) {
@@ -37,7 +43,7 @@ pub fn optimize_loops(graph: &mut Graph, thorough: bool, mut may_speculate: impl
         let (blocks, mut inside) = (graph.loop_blocks(header, &rank), BitSet::new(graph.blocks.len()));
         inside.extend(blocks.iter().map(|block| block.index()));
         let mut current = Loop { graph, header, blocks, inside, barred: Vec::new(), entry_state: StateId::NONE };
-        if thorough {
+        if request.thorough {
             current.expect_links();
         }
         current.hoist(speculates);
@@ -45,8 +51,25 @@ pub fn optimize_loops(graph: &mut Graph, thorough: bool, mut may_speculate: impl
         if let Some(counted) = counted.as_ref().filter(|_| speculates) {
             counted.predicate(&mut current);
         }
-        if current.needs_no_poll(counted.is_some_and(|counted| counted.is_bounded())) {
-            graph.remove_poll(header);
+        let is_innermost = !current.blocks[1..].iter().any(|&block| current.graph.is_loop_header(block));
+        // Every method polls on entry.
+        if current.ops().any(|(block, op)| op == Op::Call && current.runs_every_iteration(block))
+            || is_innermost && counted.as_ref().is_some_and(|counted| counted.is_short(current.graph))
+        {
+            current.graph.remove_poll(header);
+        }
+        if let Some(counted) =
+            counted.filter(|counted| is_innermost && request.thorough && counted.step.abs() <= MAX_STEP)
+        {
+            innermost.push((header, current.blocks, current.inside, counted));
+        }
+    }
+    // These add blocks, so they wait until nothing needs the loops around them.
+    innermost.sort_by(|a, b| graph[b.0].frequency.total_cmp(&graph[a.0].frequency));
+    for (header, blocks, inside, counted) in innermost.into_iter().take(MAX_COPIED_LOOPS) {
+        let mut current = Loop { graph, header, blocks, inside, barred: Vec::new(), entry_state: StateId::NONE };
+        if current.graph[header].frequency >= 1.0 && !vectors::vectorize(&mut current, &counted, request.vector_bytes) {
+            unroll::unroll(&mut current, &counted);
         }
     }
     true
@@ -63,6 +86,23 @@ impl Loop<'_> {
 
     pub fn preheader(&self) -> BlockId {
         self.graph[self.header].preds[0]
+    }
+
+    /// How many iterations the profile leads one to expect.
+    pub fn trips(&self) -> f32 {
+        self.trips_from(self.graph[self.preheader()].frequency)
+    }
+
+    pub fn trips_from(&self, entries: f32) -> f32 {
+        (self.graph[self.header].frequency / entries.max(f32::MIN_POSITIVE)).max(1.0)
+    }
+
+    /// What each iteration adds to `value`, if it is an `int` phi of the header and that is a number.
+    pub fn step_of(&self, value: Value) -> Option<i64> {
+        let graph = &*self.graph;
+        let Inst { op: Op::Phi, ty: Type::Int, block, .. } = *graph.insts.get(value.index())? else { return None };
+        let next = (block == self.header).then(|| graph.arg(value, 1))?;
+        (graph[next].op == ADD && graph.arg(next, 0) == value).then(|| graph.as_number(graph.arg(next, 1)))?
     }
 
     pub fn runs_every_iteration(&self, block: BlockId) -> bool {
@@ -185,12 +225,6 @@ impl Loop<'_> {
             self.graph[block].insts = insts;
             tested.extend(self.graph[block].exit.args().iter().flat_map(|&arg| subjects(self.graph, arg)));
         }
-    }
-
-    /// Every method polls on entry, and an innermost loop that counts an `int` ends soon enough.
-    fn needs_no_poll(&self, is_bounded: bool) -> bool {
-        let is_innermost = !self.blocks[1..].iter().any(|&block| self.graph.is_loop_header(block));
-        is_bounded && is_innermost || self.ops().any(|(block, op)| op == Op::Call && self.runs_every_iteration(block))
     }
 }
 

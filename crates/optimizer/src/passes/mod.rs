@@ -2,11 +2,18 @@
 
 mod counted;
 mod escape;
+mod locks;
 mod loops;
+mod selects;
 mod simplify;
+mod strips;
+mod unroll;
+mod vectors;
 
 pub use escape::replace_objects;
+pub use locks::coarsen_locks;
 pub use loops::optimize_loops;
+pub use selects::remove_branches;
 pub use simplify::simplify;
 
 use crate::{Graph, Value};

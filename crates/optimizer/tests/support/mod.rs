@@ -53,12 +53,22 @@ pub struct Fake {
     /// Whether virtual calls have met other receivers than `Square`s.
     pub megamorphic: bool,
     pub hoisting_failed: bool,
+    /// How often in a thousand times a branch is taken, if not a hundred.
+    pub taken: Option<u32>,
+    pub vector_bytes: u32,
 }
 
 impl Fake {
+    pub fn taking(taken: u32) -> Fake {
+        Fake { taken: Some(taken), ..Fake::default() }
+    }
+
     pub fn optimize(mut self, name: &str) -> Graph {
         let method = method_named(ClassId(1), name.into());
-        optimize(&mut self, Request { method, osr: None, prune: true, thorough: true, stress: false }).unwrap()
+        let vector_bytes = self.vector_bytes;
+        let request =
+            Request { method, osr: None, prune: true, thorough: true, precise: false, stress: false, vector_bytes };
+        optimize(&mut self, request).unwrap()
     }
 }
 
@@ -87,7 +97,9 @@ impl Oracle for Fake {
             dispatch: if method.name(file) == "sides" { Dispatch::Virtual(0) } else { Dispatch::Direct },
             inlining: Inlining::IfWorthwhile,
             is_shared: false,
-            intrinsic: (id == EMPTY).then_some(Intrinsic::Nothing),
+            intrinsic: (id == EMPTY)
+                .then_some(Intrinsic::Nothing)
+                .or((method.name(file) == "valueOf").then_some(Intrinsic::Box(BasicType::Int))),
             code_bytes: method.code(file).map_or(0, |code| code.bytecode.len() as u32),
             argument_slots: descriptor.parameter_slots() as u16 + u16::from(!is_static),
             result: descriptor.return_type().basic,
@@ -156,7 +168,7 @@ impl Profile for Fake {
         if callee.is_some_and(|callee| callee.method == method_named(ClassId(1), "never".into())) {
             [1000, 0]
         } else {
-            [100, 900]
+            self.taken.map_or([100, 900], |taken| [taken, 1000 - taken])
         }
     }
 

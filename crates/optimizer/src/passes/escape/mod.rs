@@ -1,105 +1,43 @@
 //! Escape analysis and scalar replacement.
 //!
-//! An object escapes unless it is used only as the base of loads and stores and in frame states. Pruning has already
-//! turned its unlikely escapes into frame states. The fields of the others become SSA values, and states describe
-//! them so that deoptimisation can build the objects after all. An object that was stored only in a replaced object
-//! has no such use left, so the next round replaces it.
+//! Pruning has already turned an object's unlikely escapes into frame states. The fields of those that have no other
+//! become SSA values, and states describe them so that deoptimisation can build the objects after all. An object that
+//! was stored only in a replaced object has no such use left, so the next round replaces it.
+
+mod analysis;
 
 use rustc_hash::FxHashMap;
-use siphon_layout::object::array_base;
 use smallvec::SmallVec;
 
 use super::Replacements;
+use super::locks::Locks;
 use crate::*;
+use analysis::{confined_objects, field_of};
 
 const MAX_ROUNDS: usize = 6;
-const MAX_ELEMENTS: i64 = 8;
-/// Bounds the work for each block.
-const MAX_FIELDS: usize = 256;
 
 /// `may_replace` tells whether the instances of a class can do without existing.
 pub fn replace_objects(graph: &mut Graph, mut may_replace: impl FnMut(ClassId) -> bool) {
-    for _ in 0..MAX_ROUNDS {
-        let objects = if graph.irreducible { Vec::new() } else { confined_objects(graph, &mut may_replace) };
+    for _ in 0..if graph.irreducible { 0 } else { MAX_ROUNDS } {
+        let locks = Locks::of(graph);
+        let objects = confined_objects(graph, &locks, &mut may_replace);
         if objects.is_empty() {
             break;
         }
-        Rewriter::new(graph, objects).run();
+        Rewriter::new(graph, locks, objects).run();
         super::simplify(graph);
     }
+    keep_remaining_boxes(graph);
 }
 
-/// The offset and storage that a load or store of a known part of its base touches.
-fn field_of(graph: &Graph, value: Value) -> Option<(u32, Storage)> {
-    let (Op::Load(access) | Op::Store { access, .. }) = graph[value].op else { return None };
-    let index = match access.place {
-        Place::Field | Place::FinalField => 0,
-        Place::Element => graph.as_number(graph.arg(value, 1)).filter(|index| (0..MAX_ELEMENTS).contains(index))?,
-        _ => return None,
-    };
-    Some((access.offset as u32 + ((index as u32) << access.shift), access.storage))
-}
-
-fn confined_objects(graph: &Graph, may_replace: &mut impl FnMut(ClassId) -> bool) -> Vec<(Value, Virtual)> {
-    let mut shapes = FxHashMap::<Value, Virtual>::default();
-    let insts = || graph.blocks.iter().flat_map(|block| block.insts.iter().copied());
-    for value in insts() {
-        let length = match graph[value].op {
-            Op::New { .. } => None,
-            Op::NewArray(_) if let Some(length @ 0..=MAX_ELEMENTS) = graph.as_number(graph.arg(value, 1)) => {
-                Some(length as u32)
-            }
-            _ => continue,
-        };
-        if let Some(class) = graph.as_class(graph.arg(value, 0)).filter(|&class| may_replace(class)) {
-            shapes.insert(value, Virtual { class, length, fields: SmallVec::new() });
-        }
-    }
-    if shapes.is_empty() {
-        return Vec::new();
-    }
-    for value in insts() {
-        let mut args = graph.args(value);
-        if let Some(shape) = args.first().and_then(|base| shapes.get_mut(base)) {
-            let is_inside = |&(offset, storage): &(u32, Storage)| {
-                shape
-                    .length
-                    .is_none_or(|length| offset < array_base(storage.shift()) as u32 + (length << storage.shift()))
-            };
-            if let Some(field) = field_of(graph, value).filter(is_inside) {
-                if !shape.fields.contains(&field) {
-                    shape.fields.push(field);
-                }
-                args = &args[1..];
-            } else if is_folded(graph, value) {
-                args = &[];
-            }
-        }
-        for arg in args {
-            shapes.remove(arg);
-        }
-    }
-    for arg in graph.blocks.iter().flat_map(|block| block.exit.args()) {
-        shapes.remove(arg);
-    }
-    let mut objects: Vec<_> = shapes.into_iter().collect();
-    objects.sort_unstable_by_key(|object| object.0);
-    let mut fields = 0;
-    objects.retain(|(_, shape)| {
-        fields += shape.fields.len();
-        fields <= MAX_FIELDS
-    });
-    objects
-}
-
-/// Whether an instruction on a new object has a known outcome. The parser leaves such only where it could not see
-/// which object it had.
-fn is_folded(graph: &Graph, value: Value) -> bool {
-    match graph[value].op {
-        Op::Load(Access::CLASS) => true,
-        Op::Load(Access::LENGTH) => matches!(graph[graph.arg(value, 0)].op, Op::NewArray(_)),
-        Op::Guard(Test { relation: Relation::Eq, holds: false }, _) => graph.as_number(graph.arg(value, 1)).is_some(),
-        _ => false,
+fn keep_remaining_boxes(graph: &mut Graph) {
+    let insts = graph.blocks.iter().flat_map(|block| block.insts.iter().copied());
+    let boxes: Vec<_> = insts.filter(|&value| matches!(graph[value].op, Op::Box(_))).collect();
+    if !boxes.is_empty() {
+        let mut replacements = Replacements::new(graph);
+        boxes.into_iter().for_each(|value| replacements.add(value, graph.arg(value, 2)));
+        replacements.apply(graph);
+        super::simplify(graph);
     }
 }
 
@@ -109,13 +47,16 @@ struct Rewriter<'a> {
     starts: FxHashMap<Value, usize>,
     /// The current value of every field, or none before its object is made.
     fields: Vec<Value>,
+    locks: Locks,
+    /// The replaced object whose monitor is held, once for each entry. No other is entered meanwhile.
+    held: SmallVec<[Value; 2]>,
     replacements: Replacements,
     /// What each state has become. No store to an object that a state mentions comes between two uses of the state.
     described: Vec<StateId>,
 }
 
 impl<'a> Rewriter<'a> {
-    fn new(graph: &'a mut Graph, objects: Vec<(Value, Virtual)>) -> Self {
+    fn new(graph: &'a mut Graph, locks: Locks, objects: Vec<(Value, Virtual)>) -> Self {
         let (mut starts, mut count) = (FxHashMap::default(), 0);
         for (object, shape) in objects {
             starts.insert(object, count);
@@ -123,18 +64,43 @@ impl<'a> Rewriter<'a> {
             graph.virtuals.insert(object, shape);
         }
         let (replacements, described) = (Replacements::new(graph), vec![StateId::NONE; graph.states.len()]);
-        Rewriter { graph, starts, fields: vec![Value::NONE; count], replacements, described }
+        Rewriter {
+            graph,
+            starts,
+            fields: vec![Value::NONE; count],
+            locks,
+            held: SmallVec::new(),
+            replacements,
+            described,
+        }
+    }
+
+    /// Each field of an object, by its position in `fields`.
+    fn fields_of(&self, object: Value) -> std::ops::Range<usize> {
+        self.starts[&object]..self.starts[&object] + self.graph.virtuals[&object].fields.len()
+    }
+
+    /// For each field, those that give it its value on the edges into `block`. They differ only for a phi's fields.
+    fn sources(&self, block: BlockId) -> FxHashMap<usize, SmallVec<[usize; 4]>> {
+        let phis = self.graph.phis(block).filter(|phi| self.starts.contains_key(phi));
+        let fields = phis.flat_map(|phi| self.fields_of(phi).enumerate().map(move |field| (phi, field)));
+        let inputs = |phi, index| self.graph.args(phi).iter().map(|input| self.starts[input] + index).collect();
+        fields.map(|(phi, (index, field))| (field, inputs(phi, index))).collect()
     }
 
     fn run(mut self) {
         let mut at_end = vec![Vec::new(); self.graph.blocks.len()];
+        let mut held_at_end = vec![SmallVec::new(); self.graph.blocks.len()];
         let mut loop_phis = Vec::new();
         for block in self.graph.order() {
             let (preds, is_loop) = (self.graph[block].preds.clone(), self.graph.is_loop_header(block));
-            let mut insts = SmallVec::new();
+            let (mut insts, sources) = (SmallVec::new(), self.sources(block));
+            self.held = preds.first().map(|pred| held_at_end[pred.index()].clone()).unwrap_or_default();
             for field in (0..self.fields.len()).filter(|_| block != Graph::ENTRY) {
-                let source = |pred: BlockId| at_end[if is_loop { preds[0] } else { pred }.index()][field];
-                let inputs: SmallVec<[Value; 4]> = preds.iter().copied().map(source).collect();
+                let source = |edge: usize| sources.get(&field).map_or(field, |sources| sources[edge]);
+                let edges = (0..preds.len()).map(|edge| if is_loop { 0 } else { edge });
+                let inputs: SmallVec<[Value; 4]> =
+                    edges.map(|edge| at_end[preds[edge].index()][source(edge)]).collect();
                 self.fields[field] = if inputs.contains(&Value::NONE) {
                     Value::NONE
                 } else if !is_loop && inputs.iter().all(|&input| input == inputs[0]) {
@@ -142,7 +108,7 @@ impl<'a> Rewriter<'a> {
                 } else {
                     let phi = self.graph.create(block, Op::Phi, self.graph[inputs[0]].ty, &inputs, StateId::NONE);
                     insts.push(phi);
-                    loop_phis.extend(is_loop.then(|| (phi, preds[1], field)));
+                    loop_phis.extend(is_loop.then(|| (phi, preds[1], source(1))));
                     phi
                 };
             }
@@ -155,6 +121,7 @@ impl<'a> Rewriter<'a> {
                 self.graph[block].exit = Exit::Deoptimize(self.describe(state), reason);
             }
             at_end[block.index()] = self.fields.clone();
+            held_at_end[block.index()] = self.held.clone();
         }
         for (phi, latch, field) in loop_phis {
             let args = self.graph[phi].args;
@@ -170,9 +137,21 @@ impl<'a> Rewriter<'a> {
     fn rewrite(&mut self, value: Value) -> Option<Value> {
         let graph = &mut *self.graph;
         if let Some(&start) = self.starts.get(&value) {
+            if graph[value].op == Op::Phi {
+                return None;
+            }
             for (index, (_, storage)) in graph.virtuals[&value].fields.clone().into_iter().enumerate() {
                 self.fields[start + index] = graph.number(storage.ty(), 0);
             }
+            if let Op::Box(_) = graph[value].op {
+                self.fields[start] = graph.arg(value, 1);
+            }
+            return None;
+        }
+        if graph[value].op == Op::Unlock
+            && self.locks.objects.get(&value).is_some_and(|object| self.starts.contains_key(object))
+        {
+            self.held.pop();
             return None;
         }
         let Some((&object, &start)) = graph.args(value).first().and_then(|base| self.starts.get_key_value(base)) else {
@@ -184,8 +163,14 @@ impl<'a> Rewriter<'a> {
         match (graph[value].op, field) {
             (Op::Load(_), Some(field)) => self.replacements.add(value, self.fields[start + field]),
             (Op::Load(access), None) => {
-                self.replacements.add(value, graph.arg(object, usize::from(access == Access::LENGTH)))
+                let Virtual { class, length, .. } = graph.virtuals[&object];
+                let known = match length.filter(|_| access == Access::LENGTH) {
+                    Some(length) => graph.number(Type::Int, length.into()),
+                    None => graph.symbol(Symbol::Class(class)),
+                };
+                self.replacements.add(value, known)
             }
+            (Op::Lock, _) => self.held.push(object),
             (Op::Store { access, .. }, Some(field)) => {
                 let (stored, block) = (graph.arg(value, 2), graph[value].block);
                 let narrowing = match access.storage {
@@ -211,7 +196,7 @@ impl<'a> Rewriter<'a> {
             known => return known.copied().unwrap_or(id),
         }
         let graph = &mut *self.graph;
-        let mut mentioned = SmallVec::<[Value; 4]>::new();
+        let mut mentioned: SmallVec<[Value; 4]> = self.held.first().copied().into_iter().collect();
         graph.visit_state(id, |value| {
             if self.starts.contains_key(&value) && !mentioned.contains(&value) {
                 mentioned.push(value);
@@ -221,7 +206,9 @@ impl<'a> Rewriter<'a> {
             let mut objects = graph[graph[id].objects].to_vec();
             for object in mentioned {
                 objects.push(object);
-                objects.extend(&self.fields[self.starts[&object]..][..graph.virtuals[&object].fields.len()]);
+                let entries = graph.number(Type::Int, self.held.iter().filter(|&&held| held == object).count() as i64);
+                let fields = graph.virtuals[&object].fields.iter().zip(&self.fields[self.starts[&object]..]);
+                objects.extend(fields.map(|(&field, &value)| if field == Virtual::LOCKS { entries } else { value }));
             }
             let objects = graph.list(&objects);
             self.described[id.index()] = graph.add_state(State { objects, ..graph[id] });

@@ -4,7 +4,7 @@ use std::env;
 use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::file::{self, Miss};
@@ -78,6 +78,10 @@ impl Directory {
 
     pub(crate) fn check(&self) -> Result<(), Miss> {
         file::check_trusted(&fs::metadata(&self.path)?)
+    }
+
+    pub(crate) fn open(&self, path: &Path, label: &str, is_use: bool) -> Result<File, Miss> {
+        file::open(path, label, self.mode != Mode::ReadOnly, is_use)
     }
 
     /// Creates the directory and takes its lock, which only [`Mode::Sync`] waits for.

@@ -8,14 +8,15 @@
 //! seal's own modification time says when the file was last used.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use memmap2::Mmap;
-use xxhash_rust::xxh3::xxh3_64;
+use tempfile::NamedTempFile;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 const MAGIC: &[u8; 8] = b"siphon\0\x02";
 const LABEL_OFFSET: usize = MAGIC.len() + size_of::<u64>();
@@ -84,30 +85,46 @@ pub fn seal_path(path: &Path) -> PathBuf {
     path.with_added_extension("seal")
 }
 
-/// Whether the seal vouches for a file with that stamp. Notes the use.
-fn is_sealed(path: &Path, stamp: Stamp) -> io::Result<bool> {
+/// Whether the seal vouches for a file with that stamp.
+fn is_sealed(path: &Path, stamp: Stamp, is_use: bool) -> io::Result<bool> {
     let (mut seal, mut bytes) = (File::open(seal_path(path))?, [0; size_of::<Stamp>()]);
     seal.read_exact(&mut bytes)?;
     let metadata = seal.metadata()?;
-    if metadata.modified()?.elapsed().is_ok_and(|age| age > USE_GRAIN) {
+    if is_use && metadata.modified()?.elapsed().is_ok_and(|age| age > USE_GRAIN) {
         _ = seal.set_modified(SystemTime::now());
     }
     Ok(check_trusted(&metadata).is_ok() && bytes[..] == stamp.to_bytes())
 }
 
-pub fn read(path: &Path, label: &str) -> Result<Entry, Miss> {
-    let file = siphon_os::open_without_waiting(path)?;
+/// Reads the file through a buffer, since mapping all of it would count towards the process's memory.
+fn checksum(file: &File) -> io::Result<[u8; 8]> {
+    let (mut hasher, mut contents) = (Xxh3::new(), BufReader::with_capacity(1 << 17, file));
+    contents.seek(SeekFrom::Start(ALIGNMENT as u64))?;
+    io::copy(&mut contents, &mut hasher)?;
+    Ok(hasher.digest().to_le_bytes())
+}
+
+/// Opens a file that is trusted and whole. If it took the checksum to know that, it is sealed anew if `may_write`.
+pub fn open(path: &Path, label: &str, may_write: bool, is_use: bool) -> Result<File, Miss> {
+    let (file, mut header) = (siphon_os::open_without_waiting(path)?, [0; ALIGNMENT]);
     let metadata = file.metadata()?;
     check_trusted(&metadata)?;
-    // SAFETY: the cache only ever replaces a file, and nobody untrusted can write to this one.
-    let map = unsafe { Mmap::map(&file) }?;
-    let (header, contents) = map.split_at_checked(ALIGNMENT).ok_or(Miss::Damaged)?;
-    let is_sealed = is_sealed(path, Stamp::of(&metadata)).unwrap_or(false);
-    let checksum = if is_sealed { header[MAGIC.len()..LABEL_OFFSET].try_into().ok() } else { None };
-    if header != header_of(label, checksum.unwrap_or_else(|| xxh3_64(contents).to_le_bytes())) {
+    file.read_exact_at(&mut header, 0).map_err(|_| Miss::Damaged)?;
+    let is_sealed = is_sealed(path, Stamp::of(&metadata), is_use && may_write).unwrap_or(false);
+    let claimed = header[MAGIC.len()..LABEL_OFFSET].try_into().map_err(|_| Miss::Damaged)?;
+    if header[..] != header_of(label, claimed) || !is_sealed && checksum(&file)? != claimed {
         return Err(Miss::Damaged);
     }
-    Ok(Entry { bytes: &Box::leak(Box::new(map))[ALIGNMENT..], file })
+    if !is_sealed && may_write {
+        _ = seal(path, &metadata);
+    }
+    Ok(file)
+}
+
+pub fn map(file: File) -> Result<Entry, Miss> {
+    // SAFETY: the cache only ever replaces a file, and nobody untrusted can write to one that it has opened.
+    let map = unsafe { Mmap::map(&file) }?;
+    Ok(Entry { bytes: Box::leak(Box::new(map)).get(ALIGNMENT..).ok_or(Miss::Damaged)?, file })
 }
 
 fn header_of(label: &str, checksum: [u8; 8]) -> Vec<u8> {
@@ -124,13 +141,18 @@ pub fn label(path: &Path) -> Option<String> {
     Some(label.trim_end_matches('\0').into())
 }
 
-/// Writes a file that only its owner can read, under a name that [`is_temporary`] until it is whole.
-pub fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
+fn temporary(path: &Path, parts: &[&[u8]]) -> io::Result<NamedTempFile> {
     let mut file = tempfile::Builder::new().prefix(TEMPORARY).tempfile_in(path.parent().unwrap_or(path))?;
-    parts.iter().try_for_each(|part| file.write_all(part))?;
-    // Or else a power cut could leave a sealed file without its bytes.
-    file.as_file().sync_data()?;
-    Ok(file.persist(path)?)
+    parts.iter().try_for_each(|part| file.write_all(part)).map(|()| file)
+}
+
+/// Writes a file that only its owner can read, under a name that [`is_temporary`] until it is whole.
+pub fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
+    Ok(temporary(path, parts)?.persist(path).map(drop)?)
+}
+
+fn seal(path: &Path, file: &Metadata) -> io::Result<()> {
+    replace(&seal_path(path), &[&Stamp::of(file).to_bytes()])
 }
 
 const TEMPORARY: &str = "unfinished-siphon-";
@@ -140,8 +162,10 @@ pub fn is_temporary(name: &str) -> bool {
 }
 
 pub fn write(path: &Path, label: &str, contents: &[u8]) -> io::Result<()> {
-    let file = replace(path, &[&header_of(label, xxh3_64(contents).to_le_bytes()), contents])?;
-    replace(&seal_path(path), &[&Stamp::of(&file.metadata()?).to_bytes()]).map(drop)
+    let file = temporary(path, &[&header_of(label, xxh3_64(contents).to_le_bytes()), contents])?;
+    // Or else a power cut could leave a sealed file without its bytes.
+    file.as_file().sync_data()?;
+    seal(path, &file.persist(path)?.metadata()?)
 }
 
 pub fn remove(path: &Path) -> io::Result<()> {

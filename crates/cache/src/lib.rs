@@ -78,7 +78,8 @@ impl Cache {
     /// Maps what was last written as `kind`, a lowercase word.
     pub fn read(&self, kind: &'static str, scope: Scope) -> Option<Entry> {
         let label = self.label(scope);
-        let entry = self.directory.check().and_then(|()| file::read(&self.path(kind, &label), &label));
+        let entry = self.directory.check().and_then(|()| self.directory.open(&self.path(kind, &label), &label, true));
+        let entry = entry.and_then(file::map);
         entry.inspect_err(|&miss| self.misses.lock().push((kind, scope, miss))).ok()
     }
 

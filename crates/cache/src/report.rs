@@ -49,8 +49,8 @@ impl Directory {
             let (kind, size) = (listed.path.extension().unwrap_or_default().display(), megabytes(listed.bytes));
             let mut lines = label.lines().map(|line| line.replace(char::is_control, "?"));
             let (owner, jdk) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
-            let trust = fs::metadata(&listed.path).map_err(Miss::from).and_then(|it| file::check_trusted(&it));
-            let problem = trust.err().map(|miss| format!("; ignored: {miss}")).unwrap_or_default();
+            let problem = self.open(&listed.path, &label, false).err().map(|miss| format!("; ignored: {miss}"));
+            let problem = problem.unwrap_or_default();
             _ = writeln!(text, "{size:8.1} MB  {kind} of {owner} ({jdk}){problem}");
         }
         text + &fs::read_to_string(self.path.join(LAST_RUN)).unwrap_or_default()

@@ -36,7 +36,7 @@ impl Table {
     }
 }
 
-/// A final, synthetic subclass of `Object`.
+/// A final, synthetic class.
 #[derive(Default)]
 pub struct ClassWriter {
     pool: Vec<u8>,
@@ -51,9 +51,13 @@ pub struct ClassWriter {
 
 impl ClassWriter {
     pub fn new(name: &[u8]) -> ClassWriter {
+        ClassWriter::extending(name, b"java/lang/Object")
+    }
+
+    pub fn extending(name: &[u8], superclass: &[u8]) -> ClassWriter {
         let mut writer = ClassWriter::default();
         let flags = AccessFlags::SUPER | AccessFlags::FINAL | AccessFlags::SYNTHETIC;
-        let header = [flags.bits(), writer.class(name), writer.class(b"java/lang/Object")];
+        let header = [flags.bits(), writer.class(name), writer.class(superclass)];
         writer.header.add(&header);
         writer
     }
@@ -100,6 +104,18 @@ impl ClassWriter {
     pub fn field(&mut self, flags: AccessFlags, name: &[u8], descriptor: &[u8]) {
         let row = [flags.bits(), self.utf8(name), self.utf8(descriptor), 0];
         self.fields.add(&row);
+    }
+
+    /// Adds a field with one annotation, which has no elements.
+    pub fn annotated_field(&mut self, flags: AccessFlags, name: &[u8], descriptor: &[u8], annotation: &[u8]) {
+        let [name, descriptor, attribute, annotation] =
+            [name, descriptor, b"RuntimeVisibleAnnotations", annotation].map(|text| self.utf8(text));
+        self.fields.add(&[flags.bits(), name, descriptor, 1, attribute, 0, 6, 1, annotation, 0]);
+    }
+
+    pub fn bodiless_method(&mut self, flags: AccessFlags, name: &[u8], descriptor: &[u8]) {
+        let row = [flags.bits(), self.utf8(name), self.utf8(descriptor), 0];
+        self.methods.add(&row);
     }
 
     /// Adds a method, which needs at most `slots` of local variables and as many of operand stack.

@@ -1,10 +1,12 @@
 //! Class loaders as the VM knows them: a name space of classes and one of packages.
 
 use std::fmt;
+use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
+use hashbrown::HashTable;
 use parking_lot::{Mutex, RwLock};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use siphon_classfile::Utf8;
 use siphon_heap::RootSlot;
 
@@ -17,8 +19,8 @@ pub struct Loader {
     pub(crate) modules: Mutex<Vec<&'static Module>>,
     trusted: bool,
     unnamed_module: OnceLock<&'static Module>,
-    /// The classes of which this is an initiating loader, arrays apart.
-    classes: RwLock<FxHashMap<&'static [u8], &'static Class>>,
+    /// The classes of which this is an initiating loader, arrays apart, each with the hash of its name.
+    classes: RwLock<HashTable<(u64, &'static Class)>>,
     /// The packages of its named modules.
     packages: RwLock<FxHashMap<&'static [u8], &'static Package>>,
 }
@@ -64,17 +66,20 @@ impl Loader {
 
     /// The class that this loader has been recorded to load for `name`.
     pub fn find(&self, name: Utf8<'_>) -> Option<&'static Class> {
-        self.classes.read().get(name.0).copied()
+        let hash = FxBuildHasher.hash_one(name.0);
+        self.classes.read().find(hash, |entry| entry.0 == hash && entry.1.name() == name).map(|entry| entry.1)
     }
 
     /// Records this as an initiating loader of `class` unless it has one of that name, and returns the one that stands.
     pub fn record(&self, class: &'static Class) -> &'static Class {
         self.arena.keep_alive(class.arena(), class.mirror_slot());
-        self.classes.write().entry(class.name().0).or_insert(class)
+        let (hash, mut classes) = (FxBuildHasher.hash_one(class.name().0), self.classes.write());
+        let entry = classes.entry(hash, |entry| entry.0 == hash && entry.1.name() == class.name(), |entry| entry.0);
+        entry.or_insert((hash, class)).get().1
     }
 
     pub fn classes(&self) -> Vec<&'static Class> {
-        self.classes.read().values().copied().collect()
+        self.classes.read().iter().map(|entry| entry.1).collect()
     }
 
     /// A package of one of this loader's named modules, by its name in internal form.

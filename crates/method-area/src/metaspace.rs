@@ -3,7 +3,7 @@
 use std::alloc::Layout;
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use siphon_layout::space::{METASPACE, PLACED_CLASSES};
@@ -12,9 +12,16 @@ use siphon_layout::space::{METASPACE, PLACED_CLASSES};
 const RESERVE_BYTES: usize = 32 << 20;
 pub(crate) const ALIGNMENT: usize = 8;
 
-static TOP: AtomicUsize = AtomicUsize::new(PLACED_CLASSES.end);
+const HUGE_PAGE_BYTES: usize = 2 << 20;
+/// A program that needs more than this is not a small one, and gets huge pages for the rest.
+const SMALL_BYTES: usize = 1 << 20;
+/// How many small pages are asked for at once, which is cheaper than a fault for each.
+const STRIDE_BYTES: usize = 64 << 10;
+const BOTTOM: usize = PLACED_CLASSES.end + HUGE_PAGE_BYTES - SMALL_BYTES;
+
+static TOP: AtomicUsize = AtomicUsize::new(BOTTOM);
 static PLACED_BYTES: AtomicUsize = AtomicUsize::new(0);
-static LIMIT: AtomicUsize = AtomicUsize::new(METASPACE.end - PLACED_CLASSES.end - RESERVE_BYTES);
+static LIMIT: AtomicUsize = AtomicUsize::new(METASPACE.end - BOTTOM - RESERVE_BYTES);
 
 /// The memory that arenas take and return, in powers of two.
 struct Chunks {
@@ -27,14 +34,28 @@ struct Chunks {
 static CHUNKS: Mutex<Chunks> = Mutex::new(Chunks { free: [const { Vec::new() }; 32], free_bytes: 0, taken_bytes: 0 });
 
 pub(crate) fn reserve() -> io::Result<()> {
-    siphon_os::reserve_fixed(METASPACE, false)
+    siphon_os::reserve_fixed(METASPACE, false)?;
+    siphon_os::advise_huge_pages(BOTTOM + SMALL_BYTES..METASPACE.end);
+    Ok(())
+}
+
+/// Backs the stride that holds `address`, if it is among the first of `region` and `done` lacks its bit.
+fn populate(address: usize, region: usize, done: &AtomicU64) {
+    let stride = (address - region) / STRIDE_BYTES;
+    let bit = 1u64.checked_shl(stride as u32).unwrap_or(0);
+    if bit & !done.load(Ordering::Relaxed) != 0 {
+        done.fetch_or(bit, Ordering::Relaxed);
+        siphon_os::populate(region + stride * STRIDE_BYTES..region + (stride + 1) * STRIDE_BYTES);
+    }
 }
 
 pub fn used_bytes() -> usize {
-    TOP.load(Ordering::Relaxed) - PLACED_CLASSES.end + PLACED_BYTES.load(Ordering::Relaxed) - CHUNKS.lock().free_bytes
+    TOP.load(Ordering::Relaxed) - BOTTOM + PLACED_BYTES.load(Ordering::Relaxed) - CHUNKS.lock().free_bytes
 }
 
-pub(crate) fn count_placed(bytes: usize) {
+pub(crate) fn count_placed(address: usize, bytes: usize) {
+    static POPULATED: AtomicU64 = AtomicU64::new(0);
+    populate(address + bytes, PLACED_CLASSES.start, &POPULATED);
     PLACED_BYTES.fetch_add(bytes, Ordering::Relaxed);
 }
 
@@ -92,6 +113,8 @@ pub fn allocate(bytes: usize) -> usize {
     if address + bytes > METASPACE.end {
         std::alloc::handle_alloc_error(Layout::from_size_align(bytes, ALIGNMENT).expect("a valid size"));
     }
+    static POPULATED: AtomicU64 = AtomicU64::new(u64::MAX << (SMALL_BYTES / STRIDE_BYTES));
+    populate(address + bytes, BOTTOM, &POPULATED);
     address
 }
 

@@ -57,6 +57,12 @@ impl MethodOutline {
         })
     }
 
+    /// Gives a private instance method access within its package, where it may then be overridden.
+    pub fn open(&mut self) {
+        self.flags -= AccessFlags::PRIVATE;
+        self.traits |= IS_OVERRIDABLE;
+    }
+
     pub(crate) fn result(self) -> BasicType {
         BasicType::from_descriptor_char(self.result).unwrap_or(BasicType::Void)
     }

@@ -39,7 +39,7 @@ impl Allocator {
     pub fn allocate(&mut self, bytes: usize) -> usize {
         let Some(placement) = &mut self.placement else { return self.arena.allocate(bytes) };
         let (start, bytes) = (placement.address, bytes.next_multiple_of(ALIGNMENT));
-        metaspace::count_placed(bytes);
+        metaspace::count_placed(start, bytes);
         placement.address += bytes;
         start
     }

@@ -119,6 +119,7 @@ fn start_library(cx: &mut Cx) -> Result<bool, Thrown> {
     initialize(cx, &[&SYSTEM, &CLASS])?;
     siphon_jni::threads::become_main_thread(cx)?;
     initialize(cx, &[&MODULE, &ACCESSIBLE_OBJECT])?;
+    cx.defer_method_handles()?;
     cx.prepare_resource_errors()?;
     // From here on, running out of metaspace can be reported.
     settings().max_metaspace_bytes.into_iter().for_each(siphon_method_area::metaspace::lower_limit);

@@ -105,6 +105,18 @@ impl Record {
         ClassFile::from_tables(&self.bytes, Tables { landmarks: self.landmarks.map(u32::from), pool, fields, methods })
     }
 
+    /// Brings what deriving reads into the processor's cache at one go, which beats missing it line by line.
+    pub(super) fn warm(&self) {
+        const LINE_BYTES: usize = 64;
+        const MOST_LINES: usize = 96;
+        let [pool_end, attributes] = self.landmarks.map(|offset| offset.to_native() as usize);
+        let tables = [&self.outlines, &self.fields, &self.methods, &self.pool].into_iter();
+        let words = tables.flat_map(|table| table.iter().step_by(LINE_BYTES / size_of::<u32>()).take(MOST_LINES));
+        let parts = [&self.bytes[attributes..], &self.bytes[pool_end..][..2], &self.bytes[..pool_end]].into_iter();
+        let bytes = parts.flat_map(|part| part.iter().step_by(LINE_BYTES).take(MOST_LINES));
+        std::hint::black_box((words.fold(0, |sum, word| sum ^ word.to_native()), bytes.fold(0, |sum, byte| sum ^ byte)));
+    }
+
     pub(super) fn outlines(&self) -> &[MethodOutline] {
         from_words(&self.outlines)
     }

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::archive::{self, Format, Notes, Record};
+use super::spinning::reflection;
 use super::verification::{MAGIC_ACCESSOR, is_verified};
 use crate::exceptions::*;
 use crate::jdk::CLASS_PROTECTION_DOMAIN;
@@ -170,6 +171,7 @@ impl Cx<'_> {
         let record = definition.record.or_else(|| archive::find_by_content(scope?, digest?, &bytes));
         let format = required_format(loader);
         let file = if let Some(record) = record {
+            record.warm();
             let file = record.file();
             self.check_version(name.unwrap_or(UNNAMED), file.major_version, file.minor_version)?;
             self.check_class(&file, if record.format() < format { format } else { Format::Trusted }, name, is_hidden)?;
@@ -213,10 +215,14 @@ impl Cx<'_> {
             .or_else(|| loader.package(package_of(file.name())).map(|package| package.module))
             .unwrap_or(if modules_exist { loader.unnamed_module() } else { area.java_base() });
         let trusted = hidden.is_some_and(|hidden| hidden.trusted);
-        let outlines = match record {
+        let mut outlines = match record {
             Some(record) => Cow::Borrowed(record.outlines()),
             None => MethodOutline::all_in(&file).map_err(|message| self.throw(&CLASS_FORMAT, message))?.into(),
         };
+        if let Some(name) = reflection::overridden_in(file.name()).filter(|_| loader.is_boot()) {
+            let named = outlines.to_mut().iter_mut().zip(file.methods()).filter(|(_, it)| it.name(&file) == name);
+            named.for_each(|(outline, _)| outline.open());
+        }
         let identity = |digest| Identity::File {
             digest,
             module,

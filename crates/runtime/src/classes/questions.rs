@@ -18,7 +18,7 @@ const COMMON_SUPERCLASS: u8 = 2;
 const IS_PROTECTED: u8 = 3;
 
 fn spell(answer: bool) -> Utf8<'static> {
-    Utf8(if answer { b"y" } else { b"" })
+    Utf8(if answer { b"y" } else { b"n" })
 }
 
 pub(super) fn verify(class: &'static Class, hierarchy: &mut impl Hierarchy<'static>) -> Result<(), VerifyError> {

@@ -1,11 +1,11 @@
 //! Resolving the classes, fields, methods and constants of a run-time constant pool, each on first use.
 
-use siphon_classfile::{Constant, InvokeKind, Kind, MemberRef, MethodDescriptor, Utf8};
+use siphon_classfile::{Constant, InvokeKind, Kind, MemberRef, Utf8};
 use siphon_heap::RootSlot;
 use siphon_method_area::{CallSite, Class, Field, Method, Resolved};
 
 use crate::exceptions::{CAUSE, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, LINKAGE, VERIFY};
-use crate::{Cx, Thrown, Value, vm};
+use crate::{Cx, Thrown, Value};
 
 /// The version from which only an initialisation method may assign a final field.
 const FIRST_VERSION_WITH_STRICT_FINALS: u16 = 53;
@@ -247,11 +247,8 @@ impl<'s> Cx<'s> {
         })
     }
 
-    /// The form of `invokeBasic` or a `linkTo` method for one descriptor. The VM implements those itself; for the
-    /// other signature polymorphic methods there is none.
+    /// See [`intrinsic_form`](super::intrinsic_form).
     pub fn intrinsic_form(&self, declared: &Method, descriptor: Utf8<'_>) -> Option<&'static Method> {
-        let descriptor = MethodDescriptor::parse(descriptor).filter(|_| !declared.flags().is_public())?;
-        let slots = descriptor.parameter_slots() + usize::from(!declared.is_static());
-        Some(vm().method_area.polymorphic_form(declared, slots, descriptor.return_type().basic))
+        super::intrinsic_form(declared, descriptor)
     }
 }

@@ -14,6 +14,7 @@ mod concatenation;
 mod conversion;
 mod lambda;
 mod records;
+pub(super) mod reflection;
 mod switches;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -31,7 +32,7 @@ const ADAPTER_FLAGS: AccessFlags = AccessFlags::PRIVATE.union(AccessFlags::STATI
 
 static IS_LEFT_TO_LIBRARY: AtomicBool = AtomicBool::new(false);
 
-/// Heeds a system property of this launch. Those that tune the bootstrap methods make the library link every site.
+/// Heeds a system property of this launch. Those that tune the library's own ways leave everything to it.
 pub fn heed_property(key: &[u8]) {
     let prefixes = ["jdk.internal.lambda.", "jdk.invoke.", "java.lang.invoke."];
     IS_LEFT_TO_LIBRARY.fetch_or(prefixes.iter().any(|prefix| key.starts_with(prefix.as_bytes())), Relaxed);

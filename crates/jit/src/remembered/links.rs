@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use siphon_layout::space::PLACED_CLASSES;
 use siphon_method_area::Resolved;
-use siphon_runtime::linking::{is_accessible_from, resolve_quietly};
+use siphon_runtime::linking::{is_accessible_from, may_have_failed, resolve_quietly};
 use siphon_runtime::{Cx, Thrown};
 
 use super::Remembered;
@@ -60,11 +60,14 @@ impl Remembered {
             Link::Resolved { domain, class } => {
                 self.module(domain).zip(self.class(class)).is_some_and(|(from, class)| {
                     from.loader().find(class.name()) == Some(class)
+                        && !may_have_failed(class)
                         && (!class.flags().is_public() || is_accessible_from(from, class))
                 })
             }
             Link::Exists { class } => self.class(class).is_some(),
-            Link::Initialized { class } => self.class(class).is_some_and(|class| class.is_initialized()),
+            Link::Initialized { class } => {
+                self.class(class).is_some_and(|class| class.is_initialized() && !may_have_failed(class))
+            }
             _ => false,
         }
     }

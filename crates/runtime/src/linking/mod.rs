@@ -7,5 +7,5 @@ mod quiet;
 mod resolution;
 
 pub use access::is_accessible_from;
-pub use quiet::{find_loaded, intrinsic_form, needs_nestmates, resolve_quietly};
+pub use quiet::{find_loaded, intrinsic_form, may_have_failed, needs_nestmates, resolve_quietly};
 pub use resolution::{Callee, FieldAccess};

@@ -1,11 +1,32 @@
 //! Resolving a reference ahead of its first use, where no program could tell (JVMS 5.4 allows it).
 
+use std::hash::BuildHasher;
+
+use parking_lot::RwLock;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use siphon_classfile::{AccessFlags, BasicType, Constant, MethodDescriptor, Utf8};
 use siphon_method_area::{Class, Loader, Method, Resolved};
 
 use super::access::{flags_through, join_nest, may_access_class, member_access};
 use crate::classes::try_constrain;
 use crate::vm;
+
+/// Hashes of the names that some reference has failed to resolve to.
+static FAILED: RwLock<FxHashSet<u64>> = RwLock::new(FxHashSet::with_hasher(FxBuildHasher));
+
+/// Notes that a reference to a class, or to an array of it, has failed and so must always fail (JVMS 5.4.3).
+pub(super) fn note_failure(name: Utf8<'_>) {
+    let dimensions = name.iter().take_while(|&&byte| byte == b'[').count();
+    let element =
+        name.0[dimensions..].strip_prefix(b"L").and_then(|it| it.strip_suffix(b";")).filter(|_| dimensions > 0);
+    FAILED.write().insert(FxBuildHasher.hash_one(element.unwrap_or(name.0)));
+}
+
+/// Whether some reference may be bound to fail although the class is there.
+pub fn may_have_failed(class: &Class) -> bool {
+    let failed = FAILED.read();
+    !failed.is_empty() && failed.contains(&FxBuildHasher.hash_one(class.name().0))
+}
 
 /// The class or array class that `loader` means by `name`, if it has already said.
 pub fn find_loaded(loader: &Loader, name: Utf8<'_>) -> Option<&'static Class> {

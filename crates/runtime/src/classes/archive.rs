@@ -114,7 +114,10 @@ impl Record {
         let words = tables.flat_map(|table| table.iter().step_by(LINE_BYTES / size_of::<u32>()).take(MOST_LINES));
         let parts = [&self.bytes[attributes..], &self.bytes[pool_end..][..2], &self.bytes[..pool_end]].into_iter();
         let bytes = parts.flat_map(|part| part.iter().step_by(LINE_BYTES).take(MOST_LINES));
-        std::hint::black_box((words.fold(0, |sum, word| sum ^ word.to_native()), bytes.fold(0, |sum, byte| sum ^ byte)));
+        std::hint::black_box((
+            words.fold(0, |sum, word| sum ^ word.to_native()),
+            bytes.fold(0, |sum, byte| sum ^ byte),
+        ));
     }
 
     pub(super) fn outlines(&self) -> &[MethodOutline] {

@@ -77,14 +77,19 @@ unsafe fn subscribers<F>(event: usize) -> Vec<(&'static Environment, F)> {
 }
 
 /// Runs a callback with a frame of local references that holds `objects`. An exception that it leaves is dropped.
-fn send<const N: usize>(cx: &mut Cx, objects: [Option<Handle>; N], callback: impl FnOnce(Env, [JObject; N])) {
+pub fn send<const N: usize, R>(
+    cx: &mut Cx,
+    objects: [Option<Handle>; N],
+    callback: impl FnOnce(Env, [JObject; N]) -> R,
+) -> R {
     cx.scope(|cx| {
         open_frame(cx);
         let env = Env::of(cx.thread());
         let references = objects.map(|object| JObject::local(cx.root_nullable(cx.get_nullable(object))));
-        cx.blocked(|| callback(env, references));
+        let result = cx.blocked(|| callback(env, references));
         _ = cx.check_exception().map_err(|thrown| cx.catch(thrown));
-    });
+        result
+    })
 }
 
 fn send_vm_event(cx: &mut Cx, event: usize) {

@@ -11,6 +11,6 @@ mod general;
 mod status;
 mod table;
 
-pub use agents::{Agent, AgentError, load_agent};
+pub use agents::{Agent, AgentError, attach_agent, load_agent};
 pub use environment::{is_version, new_environment};
 pub use events::{begin_live_phase, begin_start_phase, end_live_phase};

@@ -35,7 +35,8 @@ static FACTORY: KnownClass = KnownClass::new("jdk/internal/reflect/ReflectionFac
 static HANDLE_FACTORY: KnownClass = KnownClass::new("jdk/internal/reflect/MethodHandleAccessorFactory");
 static INITIALIZE: KnownMethod = KnownMethod::named(&HANDLE_FACTORY, "ensureClassInitialized");
 static USES_NATIVE: KnownMethod = KnownMethod::named(&HANDLE_FACTORY, "useNativeAccessor");
-static USES_HANDLES: [KnownMethod; 2] = [KnownMethod::named(&FACTORY, "useMethodHandleAccessor"), KnownMethod::named(&FACTORY, "useFieldHandleAccessor")];
+static USES_HANDLES: [KnownMethod; 2] =
+    [KnownMethod::named(&FACTORY, "useMethodHandleAccessor"), KnownMethod::named(&FACTORY, "useFieldHandleAccessor")];
 static CONTINUATION: KnownField<crate::Reference> = KnownField::new(&THREAD, "cont");
 
 /// The fields of a deferred accessor, by index.

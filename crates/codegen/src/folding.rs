@@ -66,7 +66,10 @@ impl Folder<'_> {
     }
 
     fn take_load(&mut self, value: Value) -> bool {
-        value.is_some() && matches!(self.graph[value].op, Op::Load(access) if !access.is_raw()) && self.take(value)
+        let is_flag = || matches!(self.graph[self.graph.arg(value, 0)].op, Op::Symbol(Symbol::Link(_)));
+        value.is_some()
+            && matches!(self.graph[value].op, Op::Load(access) if !access.is_raw() || is_flag())
+            && self.take(value)
     }
 
     /// The second operand of `value`, if it is an `op` with a number.

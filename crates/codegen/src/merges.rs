@@ -144,12 +144,12 @@ impl Lowering<'_> {
     }
 
     /// Likewise at a loop's header. What the loop uses most is in registers, unless calls would keep evicting it. If
-    /// anything may be evicted, all that the loop does not change is saved before it starts.
+    /// anything is likely to be evicted, all that the loop does not change is saved before it starts.
     fn plan_loop(&mut self, id: BlockId, entry: &Edge) -> (Homes, Vec<Value>) {
         let graph = self.graph;
         let blocks = if graph.irreducible { Vec::new() } else { graph.loop_blocks(id, &self.rank) };
         let mut uses = vec![0.0; graph.insts.len()];
-        let (mut calls, mut is_roomy) = (0.0, !graph.irreducible);
+        let (mut calls, mut evictions) = (0.0, if graph.irreducible { f32::MAX } else { 0.0 });
         for &block in &blocks {
             let (frequency, folded) = (graph[block].frequency / graph[id].frequency, &self.liveness.folded);
             let mut count = |args: &[Value]| visit_operands(graph, folded, args, &mut |v| uses[v.index()] += frequency);
@@ -157,12 +157,14 @@ impl Lowering<'_> {
             {
                 count(graph.args(value));
                 calls += if graph[value].op.is_call() { frequency } else { 0.0 };
-                is_roomy &= !(graph[value].op.is_call() || matches!(graph[value].op, Op::Leaf(_)));
+                evictions += if matches!(graph[value].op, Op::Leaf(_)) { frequency } else { 0.0 };
             }
             count(graph[block].exit.args());
-            is_roomy &=
-                self.liveness.live_in(block).len() + 2 * SPARE <= arch::registers_for(Type::Int).count_ones() as usize;
+            if self.liveness.live_in(block).len() + 2 * SPARE > arch::registers_for(Type::Int).count_ones() as usize {
+                evictions = frequency.max(evictions);
+            }
         }
+        let is_roomy = (calls + evictions) * graph[id].frequency <= OFTEN * graph[entry.from].frequency;
         let (mut homes, mut candidates) = (Homes::new(), Vec::new());
         for &(value, distance) in self.liveness.live_in(id) {
             let (is_phi, uses) = (graph[value].op == Op::Phi && graph[value].block == id, uses[value.index()]);

@@ -223,8 +223,7 @@ steps! {
                 return Ok(None);
             }
             let (bci, so_far) = (decoded.bci(decoded.index_of(header)), profile::iterations(header));
-            let compiler = compiler_for(method).filter(|_| r.stack_is_empty());
-            let (wait, code) = match compiler.map(|compiler| compiler.hot_loop(cx, method, bci, so_far)) {
+            let (wait, code) = match compiler_for(method).map(|compiler| compiler.hot_loop(cx, method, bci, so_far)) {
                 Some(HotLoop::Enter(code)) => (0, Some(code)),
                 Some(HotLoop::Wait(wait)) => (wait.min(1 << 30), None),
                 None => (1 << 30, None),
@@ -237,6 +236,8 @@ steps! {
         let offsets = (SLOT_BYTES..=Registers::first_local(method)).rev().step_by(SLOT_BYTES);
         r.thread.scratch.borrow_mut().clear();
         r.thread.scratch.borrow_mut().extend(offsets.map(|offset| r.local(offset)));
+        let operands = (r.header().addr() - r.sp.addr()) / SLOT_BYTES;
+        r.thread.scratch.borrow_mut().extend((0..operands).rev().map(|depth| r.peek(depth)));
         let locals = r.thread.scratch.borrow().as_ptr().expose_provenance() as u64;
         call_compiled(r.caller(), code, method, [locals, 0, 0, 0, 0])
     }

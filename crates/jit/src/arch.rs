@@ -7,6 +7,7 @@ use std::arch::naked_asm;
 use std::mem::offset_of;
 
 use siphon_codegen::CALL_BYTES;
+use siphon_layout::class::{ClassHeader, DISPLAY_DEPTH, InterfaceEntry};
 use siphon_layout::method::MethodHeader;
 use siphon_layout::thread::ThreadHeader;
 
@@ -60,6 +61,55 @@ macro_rules! preserving {
 }
 
 preserving!(poll barrier new new_array lock unlock is_subclass still_hot trap deoptimize_returning);
+
+/// Like [`is_subclass`], which it leaves only a missing interface or a deeply nested class to.
+#[unsafe(naked)]
+pub unsafe extern "C" fn test_subclass() {
+    naked_asm!(
+        "push rcx", "push rdx", "push rsi", "push rdi",
+        "mov esi, eax",
+        "mov edx, [r15 + {second}]",
+        "2: cmp esi, edx",
+        "je 5f",
+        "movzx ecx, byte ptr [rdx + {depth}]",
+        "cmp ecx, {deep}",
+        "je 3f",
+        "cmp [rsi + 4 * rcx + {display}], edx",
+        "jmp 5f",
+        // Arrays are related as their components are.
+        "3: cmp dword ptr [rdx + {component}], 0",
+        "je 4f",
+        "mov edx, [rdx + {component}]",
+        "mov esi, [rsi + {component}]",
+        "test esi, esi",
+        "jnz 2b",
+        "test edx, edx",
+        "jmp 5f",
+        "4: mov edi, edx",
+        "imul edi, [rsi + {multiplier}]",
+        "mov ecx, [rsi + {shift}]",
+        "shr edi, cl",
+        "mov ecx, [rsi + {table}]",
+        "cmp [rcx + {entry} * rdi], edx",
+        "je 5f",
+        "pop rdi", "pop rsi", "pop rdx", "pop rcx",
+        "jmp {slowly}",
+        "5: pop rdi", "pop rsi", "pop rdx", "pop rcx",
+        "sete al",
+        "movzx eax, al",
+        "ret",
+        second = const offset_of!(ThreadHeader, result),
+        depth = const offset_of!(ClassHeader, depth),
+        deep = const DISPLAY_DEPTH,
+        display = const offset_of!(ClassHeader, display),
+        component = const offset_of!(ClassHeader, component),
+        multiplier = const offset_of!(ClassHeader, interface_multiplier),
+        shift = const offset_of!(ClassHeader, interface_shift),
+        table = const offset_of!(ClassHeader, interface_table),
+        entry = const size_of::<InterfaceEntry>(),
+        slowly = sym is_subclass,
+    )
+}
 
 /// Stubs that return the entry's result, or unwind if it left an exception pending.
 macro_rules! throwing {

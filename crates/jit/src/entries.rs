@@ -22,7 +22,7 @@ pub fn address_of(stub: Stub) -> usize {
         Stub::NewArray => arch::new_array,
         Stub::Lock => arch::lock,
         Stub::Unlock => arch::unlock,
-        Stub::IsSubclass => arch::is_subclass,
+        Stub::IsSubclass => arch::test_subclass,
         Stub::Service(Service::Throw) => arch::throw,
         Stub::Service(Service::ThrowNullPointer) => arch::throw_null_pointer,
         Stub::Service(Service::ThrowDivisionByZero) => arch::throw_division_by_zero,

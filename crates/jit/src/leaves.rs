@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use siphon_classfile::BasicType;
 use siphon_heap::barrier;
-use siphon_layout::object::HEADER_BYTES;
+use siphon_layout::object::{HEADER_BYTES, array_base};
 use siphon_optimizer::Leaf;
 use siphon_runtime::jdk::CLONEABLE;
 use siphon_runtime::{Raw, vm};
@@ -127,16 +127,18 @@ fn first_difference(a: &[u8], b: &[u8]) -> Option<usize> {
 }
 
 /// The index of the first of `length` bytes at which two arrays differ, or else `length` or more.
-#[inline]
+#[inline(always)]
 fn common_prefix(a: Raw<'_>, b: Raw<'_>, length: usize) -> usize {
     /// Most strings end or differ within this many bytes.
     const SHORT: usize = 32;
-    for at in (0..length.min(SHORT)).step_by(8) {
+    let mut at = 0;
+    while at < length.min(SHORT) {
         // SAFETY: an array of bytes takes up whole words, and both have a byte here.
-        let difference = unsafe { a.data().add(at).cast::<u64>().read() ^ b.data().add(at).cast::<u64>().read() };
-        if difference != 0 {
-            return at + difference.trailing_zeros() as usize / 8;
+        let [x, y] = [a, b].map(|array| unsafe { ((array.address() + array_base(0) + at) as *const u64).read() });
+        if x != y {
+            return at + (x ^ y).trailing_zeros() as usize / 8;
         }
+        at += 8;
     }
     if length <= SHORT { length } else { long_common_prefix(a, b, length) }
 }
@@ -153,11 +155,11 @@ extern "C" fn bytes_equal(a: Passed, b: Passed) -> u32 {
 
 extern "C" fn compare_bytes(a: Passed, b: Passed) -> i32 {
     let (a, b) = (a.get(), b.get());
-    let at = common_prefix(a, b, a.length().min(b.length()));
-    match a.elements::<u8>().get(at).zip(b.elements::<u8>().get(at)) {
-        Some((&x, &y)) => i32::from(x) - i32::from(y),
-        None => a.length() as i32 - b.length() as i32,
-    }
+    let common = a.length().min(b.length());
+    let at = common_prefix(a, b, common);
+    // SAFETY: both arrays have a byte there.
+    let byte = |array: Raw<'_>| i32::from(unsafe { ((array.address() + array_base(0) + at) as *const u8).read() });
+    if at < common { byte(a) - byte(b) } else { a.length() as i32 - b.length() as i32 }
 }
 
 extern "C" fn find_bytes(text: Passed, end: u32, pattern: Passed, length: u32, start: u32) -> i32 {

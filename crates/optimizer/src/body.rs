@@ -75,10 +75,11 @@ impl Body {
         self.types.liveness(self.class)
     }
 
-    /// A plan that starts at the loop header `bci`, and the types of the live locals there.
+    /// A plan that starts at the loop header `bci`, the types of the live slots there, and the
+    /// depth of the operand stack.
     ///
     /// The rest of each enclosing loop's current iteration is a copy of its own, so that the loops keep their shapes.
-    pub(crate) fn plan_from(&self, bci: Bci) -> Option<(Plan, Vec<(usize, Type)>)> {
+    pub(crate) fn plan_from(&self, bci: Bci) -> Option<(Plan, Vec<(usize, Type)>, usize)> {
         let start = self.plan.nodes.iter().position(|node| self.block(node.block).start == bci)?;
         let block = self.plan.nodes[start].block;
         let mut enclosing: Vec<_> = (self.plan.nodes[..start].iter())
@@ -88,8 +89,10 @@ impl Body {
         enclosing.drain(..enclosing.len().saturating_sub(MAX_PEELED));
         let state = self.types.entry_state(self.class, block);
         let typed = |local: usize| Some((local, state.locals()[local].kind()?.into()));
-        let locals = self.liveness().live_in(block).iter().filter_map(typed).collect();
-        state.stack().is_empty().then(|| (Plan::new(&self.code, self.types, block, &enclosing), locals))
+        let operands = state.stack().iter().zip(self.code.max_locals.into()..);
+        let operands = operands.filter_map(|(ty, slot)| Some((slot, ty.kind()?.into())));
+        let slots = self.liveness().live_in(block).iter().filter_map(typed).chain(operands).collect();
+        Some((Plan::new(&self.code, self.types, block, &enclosing), slots, state.stack().len()))
     }
 }
 

@@ -41,8 +41,8 @@ pub const VARIABLE_OFFSET_BIT: u32 = 40;
 #[derive(Clone, Copy, Debug)]
 pub struct Request {
     pub method: MethodId,
-    /// The loop at which an interpreted frame enters. The only argument is then the address of its locals, eight
-    /// bytes each.
+    /// The loop at which an interpreted frame enters. The only argument is then the address of its locals and
+    /// operands, eight bytes each.
     pub osr: Option<Bci>,
     /// Whether to leave out what the profile never saw.
     pub prune: bool,

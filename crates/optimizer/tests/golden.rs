@@ -104,10 +104,8 @@ fn an_inlined_predicate_branches_straight_to_its_targets() {
     b2:
       Return 7
     b3:
-      Jump -> b5
+      Return 9
     b4:
-      Jump -> b5
-    b5:
       Return 9
     ");
 }

@@ -160,9 +160,13 @@ impl Lowering<'_> {
     /// Tests whether a class, or that of an object which may be null, is a subtype of `of`.
     pub(super) fn test_subclass(&mut self, how: Subtyping, subject: Value, of: Value, is_object: bool) -> Condition {
         let subject = self.register(subject);
-        let of = self.as_immediate(of).filter(|_| how != Subtyping::General).ok_or_else(|| self.register(of));
-        let spare = matches!(how, Subtyping::Interface | Subtyping::General).then(|| self.temporary(Type::Long));
-        let class = if is_object { spare.map_or(SCRATCH, |_| self.temporary(Type::Long)) } else { subject };
+        let of = self.as_immediate(of).ok_or_else(|| self.register(of));
+        let spare = (how == Subtyping::Interface).then(|| self.temporary(Type::Long));
+        let class = match how {
+            _ if !is_object => subject,
+            Subtyping::Exact | Subtyping::Display(_) => SCRATCH,
+            _ => self.temporary(Type::Long),
+        };
         let (slow, done) = self.detour();
         if is_object {
             self.code.test_zero(Qword, subject);
@@ -185,26 +189,35 @@ impl Lowering<'_> {
                 const { assert!(size_of::<InterfaceEntry>() == 8) };
                 entry.indexed(SCRATCH, 3).into()
             }
-            (Subtyping::General, Some(depth), Err(of)) => {
-                let (_, shallow) = self.detour();
-                self.code.alu(Alu::Cmp, Dword, class, of);
-                self.code.jump_if(Condition::EQUAL, done);
-                self.code.widen(Storage::U8, depth, at(of, offset_of!(ClassHeader, depth) as i32));
-                self.code.alu_immediate(Alu::Cmp, Dword, depth, DISPLAY_DEPTH as i32);
+            (Subtyping::General, _, Err(of)) => {
+                self.code.widen(Storage::U8, SCRATCH, at(of, offset_of!(ClassHeader, depth) as i32));
+                self.code.alu_immediate(Alu::Cmp, Dword, SCRATCH, DISPLAY_DEPTH as i32);
                 self.code.jump_if(Condition::EQUAL, slow);
-                self.code.jump_then(shallow, slow);
-                self.code.op(MOV_TO, Qword, of, SECOND_ARGUMENT);
-                self.code.mov(Dword, SCRATCH, class);
-                self.code.call_stub(Stub::IsSubclass);
-                self.code.alu_immediate(Alu::Cmp, Dword, SCRATCH, 1);
-                self.code.jump_then(done, shallow);
-                at(class, DISPLAY).indexed(depth, 2).into()
+                at(class, DISPLAY).indexed(SCRATCH, 2).into()
             }
             _ => class.into(),
         };
         match of {
             Ok(of) => self.code.alu_immediate(Alu::Cmp, Dword, found, of),
             Err(of) => self.code.alu(Alu::Cmp, Dword, of, found),
+        }
+        if how == Subtyping::General {
+            match of {
+                Ok(of) => {
+                    self.code.jump_if(!Condition::EQUAL, slow);
+                    self.code.jump_then(done, slow);
+                    self.code.mov_immediate(Qword, SECOND_ARGUMENT, of);
+                }
+                Err(of) => {
+                    self.code.jump_then(done, slow);
+                    self.code.alu(Alu::Cmp, Dword, class, of);
+                    self.code.jump_if(Condition::EQUAL, done);
+                    self.code.op(MOV_TO, Qword, of, SECOND_ARGUMENT);
+                }
+            }
+            self.code.mov(Dword, SCRATCH, class);
+            self.code.call_stub(Stub::IsSubclass);
+            self.code.alu_immediate(Alu::Cmp, Dword, SCRATCH, 1);
         }
         if is_object || how == Subtyping::General {
             self.code.bind(done);

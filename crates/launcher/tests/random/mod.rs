@@ -101,7 +101,8 @@ const LANE_STATEMENTS: &[&str] = &[
     "vs[$n] = (short) $I;", "vl[$n] = $L;", "i0 += $I;", "i0 ^= $I;", "i0 = 31 * i0 + $I;", "i0 = Math.max(i0, $I);", "i0 &= $I;",
     "l1 += $L;", "l1 |= $L;", "vd[$n] = vd[$n] * d0 + 0.5;", "vf[$n] = vf[$n] / 3 - $I;", "vd[$n] = Math.sqrt(vd[$n]);", "d0 += vd[$n];",
     "if ($I == $k) { i2 = $n; break; }", "if ($I > 255) { i2 = $n; break; }", "if ($I < 0) return $n;", "if (vb[$n] != wb[$n]) { i2 = $n; break; }",
-    "vi[si++ & 63] = $I;", "if ($I > 30) i0++; else wi[$n] = 1;", "i0 += 1000 / ($I + 1);",
+    "vi[si++ & 63] = $I;", "vi[$n] = vi[$n - 1] + $I;", "vb[$n] = (byte) (vb[$n - 1] * 3); wb[$n] = vb[$n];",
+    "if ($I > 30) i0++; else wi[$n] = 1;", "i0 += 1000 / ($I + 1);",
 ];
 #[rustfmt::skip]
 const LANE_LOOPS: &[&str] = &[
@@ -119,9 +120,11 @@ const STATEMENTS: &[&str] = &[
     "q = $o;", "$o.i = $i;", "p.i += $i;", "q.l = $l;", "p.b += $i;", "q.c ^= $i;", "q.d = $d;", "$o.next = $o;",
     "$a[$n] = $i;", "a[$i & 7] += $i;", "bytes[$n] = (byte) $i;", "b = $a;", "if ($c) shared = $o;", "if ($c) q = null;",
     "System.arraycopy($a, $i & 3, $a, $n, $i & 3);", "if ($c) return $i;", "if ($c) throw new IllegalStateException();",
-    "if (--laps > 0) $V", "if (--laps > 0) $V", "if (--laps > 0) $V", "box = +($i);", "wide += $l;", "if ($c) kept = box;",
+    "if (--laps > 0) $V", "if (--laps > 0) $V", "if (--laps > 0) $V", "box = +($i);", "{ Box t# = $c ? null : $o; if (t# == null) i0++; else i1 += t#.i; }",
+    "{ Object[] t# = $c ? new Comparable<?>[1] : $c ? new Box[1][] : new Object[1]; try { t#[0] = kept; } catch (ArrayStoreException e#) { i2++; } }", "wide += $l;", "if ($c) kept = box;",
     "pair = new Pair($i, pair.y + 1);", "pair = $c ? new Pair($i, 2) : new Pair(1, $l);", "if ($c) kept = pair;", "pair.z ^= $i;",
-    "{ Pair t# = new Pair($i, 1); i0 += t#.add(2) + t#.share($i); }", "i1 += p.bump(3) + p.bump(2);", "kept = $c ? new Box[1] : box;",
+    "{ Pair t# = new Pair($i, 1); i0 += t#.add(2) + t#.share($i); }", "l0 = l1 + switch (i0) { default -> { for (int m# = 0; m# < 60; m#++) { i2 += m# ^ i1; } yield i2; } };",
+    "i1 += p.bump(3) + p.bump(2);", "kept = $c ? new Box[1] : box;",
     "{ Pair t# = new Pair($i, 1); synchronized (t#) { $s if ($c) i2 += Thread.holdsLock(t#) ? t#.z : -1; t#.add($i); } i0 += t#.z; }",
     "{ Pair t# = pair; $s i2 += t#.z + (i0 == 65535 && t# == pair ? 1 : 0); }",
     "if ($c) { $s }", "if ($c) { $s } else { $s }", "{ Box t# = new Box($i); t#.next = new Twice($i); $s t#.i += $i; $s i0 += t#.i + t#.next.get(); }",
@@ -133,7 +136,7 @@ const STATEMENTS: &[&str] = &[
     "switch (+($i)) { case 0: $s case 1: case 2: $s break; case 3: i0++; case 5: $s break; case 7: break; default: $s }",
     "switch (+($i)) { case -1: $s break; case 4: case 64: case 65535: $s break; case 0x80000000: i2--; }",
 ];
-const SIMPLE: usize = 39;
+const SIMPLE: usize = 42;
 
 struct Generator {
     state: u64,

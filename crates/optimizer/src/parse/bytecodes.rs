@@ -58,15 +58,8 @@ impl<P: Program> Parser<'_, P> {
                 let [a, b] = self.operands();
                 self.binary(crate::Binary::Compare(if let FloatCmp(_, nan) = instruction { nan } else { 0 }), a, b)
             }
-            If(how, target) | IfNull(how, target) => {
-                let a = self.pop();
-                let zero = self.graph.number(self.ty(a), 0);
-                let condition = self.comparison(how, a, zero);
-                return self.branch(condition, target, next);
-            }
-            IfIcmp(how, target) | IfAcmp(how, target) => {
-                let [a, b] = self.operands();
-                let condition = self.comparison(how, a, b);
+            If(_, target) | IfNull(_, target) | IfIcmp(_, target) | IfAcmp(_, target) => {
+                let condition = self.branch_condition(instruction)?;
                 return self.branch(condition, target, next);
             }
             Goto(target) => return self.goto(target),

@@ -240,7 +240,9 @@ impl<P: Program> Parser<'_, P> {
             Op::Load(access) => Some(storage_range(access.storage)),
             Op::Unary(Unary::ToByte) => Some(storage_range(Storage::I8)),
             Op::Unary(Unary::ToShort) => Some(storage_range(Storage::I16)),
-            Op::Unary(Unary::ZeroExtend) => Some((0, u32::MAX.into())),
+            Op::Unary(Unary::ZeroExtend) => {
+                (depth > 0).then(|| operand(0)).filter(|range| range.0 >= 0).or(Some((0, u32::MAX.into())))
+            }
             Op::Unary(Unary::LeadingZeros | Unary::TrailingZeros | Unary::BitCount) => Some((0, 64)),
             Op::Binary(Binary::Compare(_)) => Some((-1, 1)),
             _ if depth == 0 => None,

@@ -5,6 +5,9 @@ use siphon_classfile::Instruction;
 use super::facts::Condition;
 use super::*;
 
+/// More paths than this are joined as soon as they meet.
+const MAX_APART: usize = 8;
+
 /// A loop whose back edges are still to come.
 pub struct OpenLoop {
     node: usize,
@@ -35,6 +38,14 @@ impl<P: Program> Parser<'_, P> {
             }
             for (bci, instruction, next) in block.instructions(&body.code) {
                 self.frame.bci = bci;
+                if self.keeps_paths_apart(instruction) {
+                    for path in self.take_paths() {
+                        self.path = path;
+                        self.execute(instruction, next);
+                        self.fork();
+                    }
+                    continue;
+                }
                 for path in self.thread_through(instruction) {
                     let joined = std::mem::replace(&mut self.path, path);
                     self.execute(instruction, next);
@@ -58,15 +69,40 @@ impl<P: Program> Parser<'_, P> {
         if self.forks.is_empty() {
             return Vec::new();
         }
-        let mut paths = self.take_paths();
-        let is_decided = |path: &mut Path| match instruction {
-            Instruction::If(..) | Instruction::IfNull(..) => self.graph[path.slots[path.top - 1]].op.is_constant(),
-            Instruction::Return(_) => !self.frame.info.is_synchronized,
-            _ => matches!(instruction, Instruction::Goto(_)),
-        };
-        let separate = paths.extract_if(.., is_decided).collect();
-        self.join(paths);
+        let (mut separate, mut others) = (Vec::new(), Vec::new());
+        for path in self.take_paths() {
+            self.path = path;
+            let (top, is_return) = (self.path.top, matches!(instruction, Instruction::Return(_)));
+            let is_decided = match self.branch_condition(instruction) {
+                Some(condition) => self.decide(condition).is_some(),
+                None => is_return && !self.frame.info.is_synchronized || matches!(instruction, Instruction::Goto(_)),
+            };
+            self.path.top = top;
+            if is_decided { &mut separate } else { &mut others }.extend(self.take_path());
+        }
+        self.join(others);
         separate
+    }
+
+    /// Whether each path can execute `instruction` by itself at no cost, in case a branch that follows is decided.
+    fn keeps_paths_apart(&self, instruction: Instruction<'_>) -> bool {
+        use Instruction::*;
+        (1..MAX_APART).contains(&self.forks.len())
+            && matches!(instruction, Load(..) | Store(..) | Dup | Iconst(_) | AconstNull)
+    }
+
+    /// Pops the operands of a conditional branch, and gives the condition under which it is taken.
+    pub(super) fn branch_condition(&mut self, instruction: Instruction<'_>) -> Option<Condition> {
+        use Instruction::*;
+        let (how, [a, b]) = match instruction {
+            If(how, _) | IfNull(how, _) => {
+                let a = self.pop();
+                (how, [a, self.graph.number(self.ty(a), 0)])
+            }
+            IfIcmp(how, _) | IfAcmp(how, _) => (how, self.operands()),
+            _ => return None,
+        };
+        Some(self.comparison(how, a, b))
     }
 
     /// Ends the current path, and gives it.

@@ -93,6 +93,9 @@ impl<P: Program> Parser<'_, P> {
     /// Converts as the `x2y` instructions do, or to `boolean` as a store does.
     pub(super) fn convert(&mut self, x: Value, to: BasicType) -> Value {
         let ty = Type::from(to);
+        if (self.ty(x), ty) == (Type::Int, Type::Long) && self.range(x).0 >= 0 {
+            return self.unary(Unary::ZeroExtend, ty, x);
+        }
         if ty != self.ty(x) {
             return self.unary(Unary::Convert, ty, x);
         }

@@ -94,16 +94,16 @@ pub fn parse(program: &mut impl Program, request: Request) -> Result<Graph, Bail
     let entry = graph.add_block(BlockId::NONE, 1.0);
     let mut frame = Frame::new(program, request, request.method, body, entry);
     let osr = request.osr.map(|bci| frame.body.plan_from(bci).ok_or(Bailout::Unsupported)).transpose()?;
-    let osr_locals = osr.map(|(plan, locals)| {
+    let osr_slots = osr.map(|(plan, slots, operands)| {
         frame.plan = Rc::new(plan);
-        locals
+        (slots, operands)
     });
     let (facts, numbering, stable, forks) = Default::default();
     let (memory, checkpoint, since_checkpoint) = (Default::default(), StateId::NONE, Value::NONE);
     let path = Path { block: entry, slots: Slots::new(), top: 0, memory, checkpoint, since_checkpoint };
     let mut parser = Parser { program, request, graph, facts, numbering, stable, hottest: 1.0, path, forks, frame };
-    match osr_locals {
-        Some(locals) => parser.enter_loop_from_interpreter(&locals),
+    match osr_slots {
+        Some((slots, operands)) => parser.enter_loop_from_interpreter(&slots, operands),
         None => parser.enter_root(),
     }
     parser.parse_nodes();
@@ -172,10 +172,11 @@ impl<P: Program> Parser<'_, P> {
         self.path.top = self.frame.locals();
     }
 
-    fn enter_loop_from_interpreter(&mut self, locals: &[(usize, Type)]) {
+    fn enter_loop_from_interpreter(&mut self, slots: &[(usize, Type)], operands: usize) {
         self.clear_frame();
+        self.path.top += operands;
         let array = self.append(Op::Param(0), Type::Long, &[]);
-        for &(local, ty) in locals {
+        for &(slot, ty) in slots {
             let storage = match ty {
                 Type::Int => Storage::I32,
                 Type::Float => Storage::F32,
@@ -183,7 +184,7 @@ impl<P: Program> Parser<'_, P> {
                 Type::Ref => Storage::WideRef,
                 _ => Storage::I64,
             };
-            self.path.slots[local] = self.load(Access::new(Place::Raw, storage, 8 * local), array, Value::NONE);
+            self.path.slots[slot] = self.load(Access::new(Place::Raw, storage, 8 * slot), array, Value::NONE);
         }
     }
 

@@ -6,7 +6,7 @@ use super::loops::Loop;
 use crate::*;
 
 pub(super) const ADD: Op = Op::Binary(Binary::Java(BinaryOp::Add));
-const SUB: Op = Op::Binary(Binary::Java(BinaryOp::Sub));
+pub(super) const SUB: Op = Op::Binary(Binary::Java(BinaryOp::Sub));
 const BELOW: Test = Test { relation: Relation::Below, holds: true };
 /// A loop of no more iterations than this needs no poll.
 const SHORT: i64 = 1024;
@@ -58,7 +58,7 @@ impl Sum {
         (ours == theirs).then_some(((self.number - other.number) as i32).into())
     }
 
-    fn offset(self, number: i64) -> Sum {
+    pub fn offset(self, number: i64) -> Sum {
         Sum { number: self.number + number, ..self }
     }
 

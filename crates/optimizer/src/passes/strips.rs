@@ -14,7 +14,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::counted::{ADD, CountedLoop};
+use super::counted::{ADD, CountedLoop, SUB};
 use super::loops::Loop;
 use crate::*;
 
@@ -215,6 +215,25 @@ impl<'a, 'g> Lead<'a, 'g> {
         }
         self.values = self.merge(vec![(self.block, self.values.clone()), skipped]);
         self.trips = self.trips.min(group as f32 / 2.0 + 1.0);
+    }
+
+    /// If the counter rises by one and has run some groups, ends with a `group` that repeats a part of the last.
+    pub fn overlap(&mut self, lanes: i64, group: impl FnOnce(&mut Self)) {
+        let (first, limit) = (self.original.graph.arg(self.counted.counter, 0), self.counted.limit);
+        let (counter, likelihood) = (self.counter(), if self.trips > 4.0 { 0.9 } else { 0.5 });
+        let mut paths = vec![(self.branch(LESS, [first, counter], likelihood), self.values.clone())];
+        let behind = self.append(SUB, Type::Int, &[limit, counter]);
+        let back = self.with_number(ADD, behind, -lanes);
+        for index in 0..self.phis.len() {
+            let change = match self.original.step_of(self.phis[index]) {
+                Some(1) => back,
+                step => self.with_number(Op::Binary(Binary::Java(BinaryOp::Mul)), back, step.expect("each phi counts")),
+            };
+            self.values[index] = self.append(ADD, Type::Int, &[self.values[index], change]);
+        }
+        group(self);
+        paths.insert(0, (self.block, self.values.clone()));
+        self.values = self.merge(paths);
     }
 
     /// Goes on to the original loop, which needs no poll if it is sure to have few iterations left.

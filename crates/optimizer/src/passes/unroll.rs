@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::counted::{ADD, CountedLoop, Ending};
+use super::counted::{ADD, CountedLoop, Ending, Sum};
 use super::loops::Loop;
 use super::strips::{Lead, Values};
 use crate::*;
@@ -18,8 +18,8 @@ pub(super) fn unroll(original: &mut Loop<'_>, counted: &CountedLoop) {
     let mut lead = Lead::new(original, counted);
     lead.stage(copies as i64, |lead, stop| {
         lead.repeat(stop, &mut [], |lead, _| {
-            let mut first_indices = FxHashMap::default();
-            (0..copies).for_each(|copy| copy_iteration(lead, copy as i64, &mut first_indices));
+            let mut group = Group::default();
+            (0..copies).for_each(|copy| copy_iteration(lead, copy as i64, &mut group));
         })
     });
     lead.finish();
@@ -48,8 +48,31 @@ fn size_of_copy(original: &Loop<'_>, counted: &CountedLoop) -> Option<usize> {
     Some(size)
 }
 
-/// `first_indices` holds the index that each access which moves with the counter has in the first copy.
-fn copy_iteration(lead: &mut Lead<'_, '_>, copy: i64, first_indices: &mut FxHashMap<Value, Value>) {
+/// What the copies so far know of the accesses that move with the counter and run in every iteration.
+#[derive(Default)]
+struct Group {
+    /// The index of each in the first copy.
+    first_indices: FxHashMap<Value, Value>,
+    /// The array, place relative to the first copy's counter, and value of each element that has been read or written.
+    elements: Vec<(Value, Access, Sum, Value)>,
+}
+
+impl Group {
+    fn find(&self, array: Value, access: Access, place: &Sum) -> Option<Value> {
+        let mut elements = self.elements.iter();
+        elements
+            .find(|known| (known.0, known.1) == (array, access) && known.2.beyond(place) == Some(0))
+            .map(|known| known.3)
+    }
+
+    fn forget(&mut self, array: Value, access: Access, place: Option<&Sum>) {
+        let is_apart = |other: &Sum| place.and_then(|place| other.beyond(place)).is_some_and(|distance| distance != 0);
+        self.elements
+            .retain(|known| !access.may_alias(known.1) || known.1 == access && known.0 == array && is_apart(&known.2));
+    }
+}
+
+fn copy_iteration(lead: &mut Lead<'_, '_>, copy: i64, group: &mut Group) {
     let mut renaming = lead.renaming();
     // The copy of the end of each edge.
     let mut edges = FxHashMap::<(BlockId, BlockId), BlockId>::default();
@@ -68,13 +91,23 @@ fn copy_iteration(lead: &mut Lead<'_, '_>, copy: i64, first_indices: &mut FxHash
                 continue;
             }
             let mut args = renaming.all(lead.graph().args(value));
-            if let Op::Load(access) | Op::Store { access, .. } = &mut op
-                && lead.original.runs_every_iteration(block)
-                && lead.counted.offset_of(lead.original, lead.original.graph.arg(value, 1)).is_some()
-            {
-                // Both indices are in range, so neither has wrapped.
-                args[1] = *first_indices.entry(value).or_insert(args[1]);
-                access.offset += ((copy * lead.counted.step) << access.shift) as i32;
+            let (stores, mut element) = (matches!(op, Op::Store { .. }), None);
+            if let Op::Load(access) | Op::Store { access, .. } = &mut op {
+                let place = lead.counted.offset_of(lead.original, lead.original.graph.arg(value, 1));
+                let place = place.map(|place| place.offset(copy * lead.counted.step));
+                if stores {
+                    group.forget(args[0], *access, place.as_ref());
+                } else if let Some(known) = place.as_ref().and_then(|place| group.find(args[0], *access, place)) {
+                    renaming.insert(value, known);
+                    continue;
+                }
+                if let Some(place) = place.filter(|_| lead.original.runs_every_iteration(block)) {
+                    let reads_back = !access.is_raw() && (!stores || access.storage.shift() >= 2);
+                    element = reads_back.then_some((*access, place));
+                    // Both indices are in range, so neither has wrapped.
+                    args[1] = *group.first_indices.entry(value).or_insert(args[1]);
+                    access.offset += ((copy * lead.counted.step) << access.shift) as i32;
+                }
             }
             let graph = &mut *lead.original.graph;
             if op == ADD
@@ -84,7 +117,11 @@ fn copy_iteration(lead: &mut Lead<'_, '_>, copy: i64, first_indices: &mut FxHash
                 args = [graph.arg(args[0], 0), graph.number(ty, a.wrapping_add(b))].into_iter().collect();
             }
             let state = renaming.state(graph, state);
-            renaming.insert(value, graph.append(lead.block, op, ty, &args, state));
+            let made = graph.append(lead.block, op, ty, &args, state);
+            renaming.insert(value, made);
+            group
+                .elements
+                .extend(element.map(|(access, place)| (args[0], access, place, if stores { args[2] } else { made })));
         }
         let stays = succs.iter().position(|&succ| lead.original.contains(succ)).expect("a loop's block leads back");
         if let Exit::Branch(test, args) = exit

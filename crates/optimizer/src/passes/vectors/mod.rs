@@ -36,6 +36,15 @@ pub(super) fn vectorize(original: &mut Loop<'_>, counted: &CountedLoop, vector_b
     for copies in is_long.then_some(COPIES).into_iter().chain([1]) {
         lead.stage(copies as i64 * lanes, |lead, stop| Strip { plan: &plan, lanes, copies }.build(lead, stop));
     }
+    if plan.is_repeatable && counted.is_bounded() {
+        lead.overlap(lanes, |lead| {
+            let strip = Strip { plan: &plan, lanes, copies: 1 };
+            let (mut vectors, start) = (strip.splats(lead), lead.values.clone());
+            strip.run_steps(lead, &mut lead.renaming(), &mut vectors, 0);
+            strip.advance(lead, &start, 1);
+            lanewise(lead, Lanewise::Finish, Storage::I8, &[]);
+        });
+    }
     lead.finish();
     true
 }
@@ -73,12 +82,17 @@ impl Strip<'_> {
         if self.plan.bits == 64 { Storage::I64 } else { Storage::I32 }
     }
 
-    fn build(&self, lead: &mut Lead<'_, '_>, stop: Value) {
+    /// The vector of each step that has one before the loop starts.
+    fn splats(&self, lead: &mut Lead<'_, '_>) -> Vec<Value> {
         let splat = |(step, storage): &(Step, Storage)| match *step {
             Step::Splat(value) => lanewise(lead, Lanewise::Splat, *storage, &[value]),
             _ => Value::NONE,
         };
-        let mut vectors: Vec<_> = self.plan.steps.iter().map(splat).collect();
+        self.plan.steps.iter().map(splat).collect()
+    }
+
+    fn build(&self, lead: &mut Lead<'_, '_>, stop: Value) {
+        let mut vectors = self.splats(lead);
         let reductions = &self.plan.reductions;
         let mut totals: Values = reductions.iter().flat_map(|reduction| self.start(lead, reduction)).collect();
         let factor = |reduction: &Reduction| {

@@ -39,6 +39,8 @@ pub struct Plan {
     pub reductions: Vec<Reduction>,
     /// Pairs of arrays that must not be the same.
     pub distinct: Vec<[Value; 2]>,
+    /// Whether running an iteration again changes nothing.
+    pub is_repeatable: bool,
 }
 
 struct Planner<'a, 'g> {
@@ -54,7 +56,7 @@ struct Planner<'a, 'g> {
 
 impl Plan {
     pub fn new(original: &mut Loop<'_>, counted: &CountedLoop, bits: u32, lanes: i64) -> Option<Plan> {
-        let plan = Plan { bits, steps: Vec::new(), reductions: Vec::new(), distinct: Vec::new() };
+        let plan = Plan { bits, steps: Vec::new(), reductions: Vec::new(), distinct: Vec::new(), is_repeatable: true };
         let mut planner = Planner { original, counted, plan, lanes, known: FxHashMap::default(), accesses: Vec::new() };
         for block in planner.original.blocks.clone() {
             planner.block(block)?;
@@ -143,6 +145,8 @@ impl Planner<'_, '_> {
             if (stores || *stored) && earlier.may_alias(access) && !keeps_order {
                 (*array != args[0]).then_some(())?;
                 self.plan.distinct.push([*array, args[0]]);
+            } else if (stores || *stored) && earlier.may_alias(access) {
+                self.plan.is_repeatable = false;
             }
         }
         self.accesses.push((args[0], access, offset, stores));
@@ -248,8 +252,9 @@ impl Planner<'_, '_> {
                 return self.compute(Lanewise::Shift(Shr, distance), ty, &[high]);
             }
             // A load extends its value to the whole lane, and a mask keeps that so.
-            Op::Unary(Unary::Convert) if (from, ty) == (Type::Int, Type::Long) => {
-                let is_extended = matches!(graph[args[0]].op, Op::Load(_)) || self.range(args[0]).0 >= 0;
+            Op::Unary(op @ (Unary::Convert | Unary::ZeroExtend)) if (from, ty) == (Type::Int, Type::Long) => {
+                let is_extended =
+                    op == Unary::Convert && matches!(graph[args[0]].op, Op::Load(_)) || self.range(args[0]).0 >= 0;
                 return (is_extended && width == 64).then(|| self.whole(args[0]))?;
             }
             Op::Select(test) => {
@@ -276,6 +281,7 @@ impl Planner<'_, '_> {
         };
         let (ratio, terms) = split(self.original.graph, phi, op, next, 4)?;
         let terms = terms.into_iter().map(|term| self.whole(term)).collect::<Option<_>>()?;
+        self.plan.is_repeatable = false;
         self.plan.reductions.push(Reduction { phi, op, ratio, terms });
         Some(())
     }

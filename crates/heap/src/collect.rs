@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use siphon_layout::space::HEAP;
+use siphon_os::thread_cpu_time;
 
 use crate::blocks::State;
 use crate::groups::Group;
@@ -118,16 +119,15 @@ impl Heap {
         roots: &mut dyn Roots,
         collected: &mut Collected,
     ) {
-        let start = Instant::now();
+        let (start, processor) = (Instant::now(), thread_cpu_time());
         let references = references(spaces, Kind::Young);
         let stressed = spaces.stress && spaces.statistics.young.count.is_multiple_of(STRESS_SHARES_EVERY);
         let team = self.workers.team(helpers, spaces.eager_sharing || stressed);
         // SAFETY: the caller's promise.
         let (traced, census) = unsafe { young::collect(spaces, &self.roots, roots, references, team) };
         collected.add(traced);
-        let pause = start.elapsed();
-        spaces.policy.after_young(census, spaces.occupied_bytes(), pause);
-        spaces.statistics.young.record(pause);
+        spaces.policy.after_young(census, spaces.occupied_bytes(), thread_cpu_time() - processor);
+        spaces.statistics.young.record(start.elapsed());
     }
 
     unsafe fn collect_fully(
@@ -137,7 +137,7 @@ impl Heap {
         roots: &mut dyn Roots,
         collected: &mut Collected,
     ) {
-        let start = Instant::now();
+        let (start, processor) = (Instant::now(), thread_cpu_time());
         collected.full = true;
         let team = self.workers.team(usize::MAX, spaces.eager_sharing || spaces.stress);
         spaces.marks.populate(HEAP.start..spaces.blocks.end());
@@ -152,9 +152,8 @@ impl Heap {
         unsafe {
             compact::compact(spaces, &self.roots, &mut WithCleared(roots, &mut collected.cleared), thorough, team)
         };
-        let pause = start.elapsed();
-        spaces.policy.after_full(spaces.occupied_bytes(), pause);
-        spaces.statistics.full.record(pause);
+        spaces.policy.after_full(spaces.occupied_bytes(), thread_cpu_time() - processor);
+        spaces.statistics.full.record(start.elapsed());
     }
 }
 

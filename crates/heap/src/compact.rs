@@ -107,16 +107,10 @@ pub unsafe fn compact(spaces: &mut Spaces, table: &RootTable, roots: &mut dyn Ro
 impl Plan {
     /// Updates and moves the objects of `source`. Every earlier source has been taken by some worker.
     fn empty(&self, source: &Source, marks: &Marks, starts: &Starts) {
-        let move_object = |object: Object, bytes| {
-            let destination = marks.destination(object);
-            // SAFETY: whatever lay at the destination is dead or has moved already.
-            unsafe { slide(object.address(), destination.address(), bytes) };
-            starts.record(destination);
-        };
         if self.way_is_clear(source) {
             marks.for_each_marked(source.block, |object, bytes| {
                 update_fields(marks, object);
-                move_object(object, bytes);
+                move_object(marks, starts, object, bytes);
             });
         } else {
             // Updating is most of the work, and depends on no other block.
@@ -124,7 +118,7 @@ impl Plan {
             while !self.way_is_clear(source) {
                 std::thread::yield_now();
             }
-            marks.for_each_marked(source.block, move_object);
+            marks.for_each_marked(source.block, |object, bytes| move_object(marks, starts, object, bytes));
         }
         source.is_emptied.store(true, Release);
     }
@@ -186,7 +180,19 @@ fn update(marks: &Marks, slot: Slot) {
 
 #[inline(always)]
 fn update_fields(marks: &Marks, object: Object) {
-    object.for_each_slot(object.class(), |slot| update(marks, slot));
+    object.for_each_slot(
+        object.class(),
+        #[inline(always)]
+        |slot| update(marks, slot),
+    );
+}
+
+#[inline(always)]
+fn move_object(marks: &Marks, starts: &Starts, object: Object, bytes: usize) {
+    let destination = marks.destination(object);
+    // SAFETY: whatever lay at the destination is dead or has moved already.
+    unsafe { slide(object.address(), destination.address(), bytes) };
+    starts.record(destination);
 }
 
 /// # Safety
@@ -194,16 +200,26 @@ fn update_fields(marks: &Marks, object: Object) {
 /// `bytes`, which is a whole number of words, can be read at `from` and written at `to`.
 #[inline(always)]
 unsafe fn slide(from: usize, to: usize, bytes: usize) {
-    type Half = [u64; 2];
-    const HALF: usize = size_of::<Half>();
+    // SAFETY: the caller's promise.
+    unsafe {
+        match bytes {
+            16..=32 => slide_halves::<[u64; 2]>(from, to, bytes),
+            33..=64 => slide_halves::<[u64; 4]>(from, to, bytes),
+            _ => std::ptr::copy(from as *const u8, to as *mut u8, bytes),
+        }
+    }
+}
+
+/// # Safety
+///
+/// As for [`slide`], with `bytes` from one to two times the size of `Half`.
+#[inline(always)]
+unsafe fn slide_halves<Half: Copy>(from: usize, to: usize, bytes: usize) {
+    let second = bytes - size_of::<Half>();
     // SAFETY: the caller's promise. Both halves are read before either is written, so the ranges may overlap.
     unsafe {
-        if (HALF..=2 * HALF).contains(&bytes) {
-            let (first, last) = (*(from as *const Half), *((from + bytes - HALF) as *const Half));
-            *(to as *mut Half) = first;
-            *((to + bytes - HALF) as *mut Half) = last;
-        } else {
-            std::ptr::copy(from as *const u8, to as *mut u8, bytes);
-        }
+        let (first, last) = (*(from as *const Half), *((from + second) as *const Half));
+        *(to as *mut Half) = first;
+        *((to + second) as *mut Half) = last;
     }
 }

@@ -1,10 +1,12 @@
 //! Sizing: how big eden is, when survivors are tenured, and when a full collection is due.
 //!
-//! The heap starts small and takes more memory only where that is estimated to save enough time.
+//! The heap starts small and takes more memory only where that is estimated to save enough time. Times
+//! leave out whatever the process spent without a processor, so that a busy machine does not sway the sizes.
 
 use std::time::{Duration, Instant};
 
 use siphon_layout::object::MAX_AGE;
+use siphon_os::CpuClock;
 
 use crate::Config;
 use crate::blocks::BLOCK_BYTES;
@@ -22,11 +24,13 @@ const PAUSE_GOAL: Duration = Duration::from_millis(50);
 
 /// A pause longer than this is split up if it goes almost wholly on objects that last, since that costs nothing.
 const SHORT_PAUSE: Duration = Duration::from_millis(3);
-/// Copying a byte takes no longer than this, so the rest of a pause went on roots and cards.
-const COPY_SECONDS_PER_BYTE: f64 = 8e-9;
+/// Copying a byte seldom takes longer than this, so the rest of a pause went on roots and cards.
+const COPY_SECONDS_PER_BYTE: f64 = 1.5e-9;
 
 /// The exchange rate: a process may grow by one percent to run this many percent faster.
-const TIME_PER_MEMORY: f64 = 0.2;
+const TIME_PER_MEMORY: f64 = 0.08;
+/// What the first touch of memory costs, which a process can be expected to pay off over as long as it has run.
+const TOUCH_SECONDS_PER_MB: f64 = 0.0004;
 /// About what a process takes besides its heap.
 const OTHER_MEMORY: usize = 48 * MB;
 
@@ -107,14 +111,15 @@ pub struct Policy {
     review_after: Duration,
     /// Stretches the wait for a review or for idleness. It doubles whenever one finds little.
     patience: u32,
-    last_collection: Instant,
-    last_full_collection: Instant,
+    started: Moment,
+    last_collection: Moment,
+    last_full_collection: Moment,
     stress_turn: u32,
 }
 
 impl Policy {
     pub fn new(config: Config) -> Policy {
-        let now = Instant::now();
+        let now = Moment::now();
         let mut policy = Policy {
             config,
             eden_target: 0,
@@ -128,6 +133,7 @@ impl Policy {
             avoidable_share: 0.0,
             review_after: REVIEW_AFTER,
             patience: 1,
+            started: now,
             last_collection: now,
             last_full_collection: now,
             stress_turn: 0,
@@ -153,7 +159,7 @@ impl Policy {
 
     pub fn full_collection_is_due(&self) -> bool {
         self.retained > self.full_limit
-            || (self.retained > self.least_full_limit() && self.last_full_collection.elapsed() > self.review_after)
+            || (self.retained > self.least_full_limit() && self.last_full_collection.wall.elapsed() > self.review_after)
     }
 
     /// See [`Collected::idle_after`](crate::Collected::idle_after).
@@ -187,20 +193,24 @@ impl Policy {
     }
 
     pub fn after_young(&mut self, census: Census, retained: usize, pause: Duration) {
-        self.retained = retained;
+        let growth = retained.saturating_sub(std::mem::replace(&mut self.retained, retained));
         self.survival = census.survival(&self.last_census, 1).unwrap_or(self.survival);
         // Objects that last are copied whatever the size of eden, so only the rest of the pause is avoidable.
         let copying = (census.copied() as f64 * COPY_SECONDS_PER_BYTE / pause.as_secs_f64()).min(1.0);
-        self.adapt_eden(pause, 1.0 - copying * self.survival);
+        // Outliving two small edens proves little. If the heap turns over in a few, a larger one may see them die.
+        let turnover = (3.0 * census.copied().max(growth) as f64 / retained.max(1) as f64).min(1.0);
+        self.adapt_eden(pause, 1.0 - copying * self.survival.min(1.0 - turnover));
         self.adapt_tenuring(census);
     }
 
     /// Avoidable work falls in proportion as eden grows, which says what a step either way is worth.
     fn adapt_eden(&mut self, pause: Duration, avoidable: f64) {
-        let share = share_since(&mut self.last_collection, pause);
+        let now = Moment::now();
+        let share = pause.as_secs_f64() / now.running_since(std::mem::replace(&mut self.last_collection, now));
         self.avoidable_share = self.avoidable_share.midpoint(share * avoidable);
         let eden = self.eden_target;
-        let price = TIME_PER_MEMORY * eden as f64 / (OTHER_MEMORY + self.retained + eden) as f64;
+        let price = TIME_PER_MEMORY * eden as f64 / (OTHER_MEMORY + self.retained + eden) as f64
+            + TOUCH_SECONDS_PER_MB * (eden / MB) as f64 / now.running_since(self.started);
         self.set_eden_target(match self.avoidable_share / price {
             _ if avoidable < 0.125 && pause > SHORT_PAUSE => eden / 4 * 3,
             _ if eden >= LARGE_EDEN && pause > PAUSE_GOAL => LARGE_EDEN.max(eden / 4 * 3),
@@ -227,10 +237,12 @@ impl Policy {
         self.review_after = REVIEW_AFTER.max(pause * REVIEW_AFTER_PAUSES) * self.patience;
         (self.retained, self.live) = (live, live);
         self.last_census = Census::default();
-        let interval = std::mem::replace(&mut self.last_collection, Instant::now()).elapsed();
-        let costly = share_since(&mut self.last_full_collection, pause) > COSTLY;
+        let now = Moment::now();
+        let was_idle = now.wall - self.last_collection.wall > IDLE_AFTER + pause;
+        let costly = pause.as_secs_f64() > COSTLY * now.running_since(self.last_full_collection);
+        (self.last_collection, self.last_full_collection) = (now, now);
         self.set_full_limit(if costly { live } else { live / 2 });
-        self.set_eden_target(if interval > IDLE_AFTER + pause { 0 } else { self.eden_target });
+        self.set_eden_target(if was_idle { 0 } else { self.eden_target });
     }
 
     fn set_eden_target(&mut self, bytes: usize) {
@@ -250,10 +262,21 @@ impl Policy {
     }
 }
 
-/// The share of the time from `since` until now that `pause` took. Restarts the interval.
-fn share_since(since: &mut Instant, pause: Duration) -> f64 {
-    let interval = std::mem::replace(since, Instant::now()).elapsed();
-    pause.div_duration_f64(interval.max(Duration::from_nanos(1)))
+#[derive(Clone, Copy)]
+struct Moment {
+    wall: Instant,
+    processor: Duration,
+}
+
+impl Moment {
+    fn now() -> Moment {
+        Moment { wall: Instant::now(), processor: CpuClock::process_total() }
+    }
+
+    /// For how many seconds the process has been running since `earlier`.
+    fn running_since(self, earlier: Moment) -> f64 {
+        (self.wall - earlier.wall).min(self.processor.saturating_sub(earlier.processor)).as_secs_f64().max(1e-9)
+    }
 }
 
 #[cfg(test)]
@@ -284,11 +307,11 @@ mod tests {
 
     #[test]
     fn objects_that_last_shrink_eden_unless_the_time_goes_on_something_else() {
-        for (pause, eden) in [(10 * SHORT_PAUSE, SMALLEST_EDEN), (LONG, LARGE_EDEN)] {
+        for (pause, eden) in [(2 * SHORT_PAUSE, SMALLEST_EDEN), (LONG, LARGE_EDEN)] {
             let mut policy = policy(4096 * MB);
             policy.last_census = census(&[2]);
             policy.set_eden_target(16 * MB);
-            (0..10).for_each(|_| policy.after_young(census(&[2, 2]), MB, pause));
+            (0..10).for_each(|_| policy.after_young(census(&[2, 2]), 200 * MB, pause));
             assert_eq!(policy.eden_target, eden);
         }
     }

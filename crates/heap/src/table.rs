@@ -62,9 +62,11 @@ impl<T: Entry> Table<T> {
         let (entries, page) = (self.over(range).as_ptr_range(), siphon_os::page_size());
         let pages = entries.start as usize / page * page..entries.end as usize / page * page;
         if pages.len() >= HUGE_PAGES_FROM {
-            siphon_os::advise_huge_pages(pages.clone());
+            // The workers then take those faults side by side.
+            siphon_os::advise_huge_pages(pages);
+        } else {
+            siphon_os::populate(pages);
         }
-        siphon_os::populate(pages);
     }
 
     /// Zeroes every entry and returns the memory to the system.

@@ -6,6 +6,7 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
@@ -68,16 +69,20 @@ impl<'a, Item, Task> Pool<'a, Item, Task> {
     }
 
     /// The caller is busy. It stays so if this returns a packet.
-    fn take(&self) -> Option<Packet<Item, Task>> {
+    fn take(&self, is_helper: bool) -> Option<Packet<Item, Task>> {
         let mut backlog = self.backlog.lock();
         backlog.busy -= 1;
         backlog.idle += 1;
         let is_waiting = |backlog: &mut Backlog<_, _>| backlog.packets.is_empty() && backlog.busy > 0;
         if is_waiting(&mut backlog) {
             self.advertise(&backlog);
+            let start = Instant::now();
             let spin = || (0..SPINS).take_while(|_| self.is_wanted.load(Relaxed)).for_each(|_| std::hint::spin_loop());
             MutexGuard::unlocked(&mut backlog, spin);
             self.changed.wait_while(&mut backlog, is_waiting);
+            if !is_helper {
+                self.team.note_stall(start.elapsed());
+            }
         }
         backlog.idle -= 1;
         let packet = backlog.packets.pop();
@@ -96,12 +101,20 @@ pub struct WorkList<'a, Item, Task> {
     pub pool: &'a Pool<'a, Item, Task>,
     left_in_stretch: usize,
     stretches: usize,
+    is_helper: bool,
     is_shared: bool,
 }
 
 impl<'a, Item, Task> WorkList<'a, Item, Task> {
     pub fn new(pool: &'a Pool<'a, Item, Task>, is_helper: bool) -> Self {
-        WorkList { items: Vec::with_capacity(STRETCH), pool, left_in_stretch: 1, stretches: 0, is_shared: is_helper }
+        WorkList {
+            items: Vec::with_capacity(STRETCH),
+            pool,
+            left_in_stretch: 1,
+            stretches: 0,
+            is_helper,
+            is_shared: is_helper,
+        }
     }
 
     /// Whether other workers may be running. It changes only in [`WorkList::pop`] and [`WorkList::spend`].
@@ -141,7 +154,7 @@ impl<'a, Item, Task> WorkList<'a, Item, Task> {
         let team = self.pool.team;
         self.left_in_stretch = if team.eager { EAGER_STRETCH } else { STRETCH };
         self.stretches += 1;
-        if team.eager || self.stretches.is_multiple_of(STRETCHES_PER_HELPER) {
+        if team.eager || self.stretches.is_multiple_of(STRETCHES_PER_HELPER * team.reluctance) {
             self.is_shared |= team.recruit();
         }
         if self.items.len() > 1 && (team.eager || self.pool.is_wanted.load(Relaxed)) {
@@ -160,11 +173,11 @@ pub trait Worker<'a, Item: 'a, Task: 'a> {
 
     /// Works until no worker has anything left to do.
     fn trace(&mut self) {
-        let pool = self.work_list().pool;
+        let WorkList { pool, is_helper, .. } = *self.work_list();
         pool.backlog.lock().busy += 1;
         loop {
             self.drain();
-            match pool.take() {
+            match pool.take(is_helper) {
                 Some(Packet::Items(items)) => self.work_list().items.extend(items),
                 Some(Packet::Task(task)) => self.perform(task),
                 None => return,

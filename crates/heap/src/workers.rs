@@ -2,17 +2,23 @@
 //!
 //! The thread that collects starts alone and never waits for help to arrive. It recruits helpers once the work has
 //! proved long enough, so a program whose collections are short starts no thread at all.
+//!
+//! On a busy machine a helper can lose its processor while it holds work. When helpers have kept the leader waiting for
+//! longer than they worked, later collections go on for longer before they recruit.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 const STACK_BYTES: usize = 256 << 10;
 /// How many of the tasks given to [`Team::for_each`] repay one more helper.
 const TASKS_PER_HELPER: usize = 8;
+
+const MOST_RELUCTANCE: usize = 64;
 
 type Job<'a> = &'a (dyn Fn() + Sync);
 
@@ -24,6 +30,23 @@ struct Roster {
     /// The threads that are inside the job.
     active: usize,
     threads: usize,
+    /// The processor time that helpers have given to the job, and how long the leader has waited for them.
+    helped: Duration,
+    stalled: Duration,
+    /// How many times longer than at best a worker goes on before it recruits, less one.
+    reluctance: usize,
+}
+
+impl Roster {
+    fn judge_help(&mut self) {
+        let (helped, stalled) = (std::mem::take(&mut self.helped), std::mem::take(&mut self.stalled));
+        self.reluctance = match helped {
+            _ if stalled > helped => (2 * self.reluctance + 1).min(MOST_RELUCTANCE - 1),
+            // With nothing learnt, help is tried again in time.
+            Duration::ZERO => self.reluctance.saturating_sub(1),
+            _ => self.reluctance / 2,
+        };
+    }
 }
 
 #[derive(Default)]
@@ -59,7 +82,7 @@ impl Workers {
 
     /// An `eager` team shares out even the smallest work, to bring races into the open.
     pub fn team(&self, most_helpers: usize, eager: bool) -> Team<'_> {
-        Team { workers: self, most_helpers, eager }
+        Team { workers: self, most_helpers, eager, reluctance: 1 + self.shared.roster.lock().reluctance }
     }
 }
 
@@ -69,6 +92,8 @@ pub struct Team<'a> {
     workers: &'a Workers,
     most_helpers: usize,
     pub eager: bool,
+    /// How many times longer than at best a worker should go on before it recruits.
+    pub reluctance: usize,
 }
 
 impl Team<'_> {
@@ -84,7 +109,17 @@ impl Team<'_> {
         });
         let mut roster = shared.roster.lock();
         (roster.job, roster.vacancies) = (None, 0);
-        shared.left.wait_while(&mut roster, |roster| roster.active > 0);
+        if roster.active > 0 {
+            let start = Instant::now();
+            shared.left.wait_while(&mut roster, |roster| roster.active > 0);
+            roster.stalled += start.elapsed();
+        }
+        roster.judge_help();
+    }
+
+    /// Notes that the leader had nothing to do but wait for helpers.
+    pub fn note_stall(&self, time: Duration) {
+        self.workers.shared.roster.lock().stalled += time;
     }
 
     /// Calls for one more helper with the job being run, and says whether one may come.
@@ -130,7 +165,12 @@ impl Shared {
             let job = roster.job.expect("there are vacancies only while there is a job");
             roster.vacancies -= 1;
             roster.active += 1;
-            MutexGuard::unlocked(&mut roster, || or_abort(job));
+            let helped = MutexGuard::unlocked(&mut roster, || {
+                let before = siphon_os::thread_cpu_time();
+                or_abort(job);
+                siphon_os::thread_cpu_time() - before
+            });
+            roster.helped += helped;
             roster.active -= 1;
             self.left.notify_one();
         }
@@ -168,6 +208,17 @@ mod tests {
             assert!(!team.recruit());
         }
         assert_eq!(workers.started(), 4);
+    }
+
+    #[test]
+    fn help_that_does_not_pay_is_called_for_later() {
+        let (mut roster, second) = (Roster::default(), Duration::from_secs(1));
+        let mut after = |helped, stalled| {
+            (roster.helped, roster.stalled) = (helped * second, stalled * second);
+            roster.judge_help();
+            roster.reluctance
+        };
+        assert_eq!([after(1, 2), after(1, 2), after(1, 2), after(0, 0), after(2, 1)], [1, 3, 7, 6, 3]);
     }
 
     #[test]

@@ -26,6 +26,7 @@ impl Mapping {
         Ok(Mapping { start, len: bytes.next_multiple_of(page_size()) })
     }
 
+    #[inline]
     pub fn start(&self) -> usize {
         self.start
     }

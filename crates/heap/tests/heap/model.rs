@@ -222,3 +222,11 @@ fn the_heap_matches_the_model_with_many_workers() {
     run(World::parallel(), 5, false, 6, 150_000);
     run(World::parallel(), 6, true, 200, 400);
 }
+
+#[test]
+#[ignore = "takes minutes"]
+fn the_heap_matches_the_model_with_many_workers_and_many_seeds() {
+    for seed in 100..400 {
+        run(World::parallel(), seed, seed % 3 == 0, 60, [400, 3000, 20_000][seed as usize / 3 % 3]);
+    }
+}

@@ -22,8 +22,9 @@ const LARGE_EDEN: usize = 64 * MB;
 /// An eden above `LARGE_EDEN` shrinks while young collections take longer than this.
 const PAUSE_GOAL: Duration = Duration::from_millis(50);
 
-/// A pause longer than this is split up if it goes almost wholly on objects that last, since that costs nothing.
-const SHORT_PAUSE: Duration = Duration::from_millis(3);
+/// Eden shrinks while a collection copies more than this and nearly all of it lasts: shorter pauses then cost nothing.
+const LONG_COPY_BYTES: usize = 3 * MB;
+const NEARLY_ALL: f64 = 0.875;
 /// Copying a byte seldom takes longer than this, so the rest of a pause went on roots and cards.
 const COPY_SECONDS_PER_BYTE: f64 = 1.5e-9;
 
@@ -199,12 +200,13 @@ impl Policy {
         let copying = (census.copied() as f64 * COPY_SECONDS_PER_BYTE / pause.as_secs_f64()).min(1.0);
         // Outliving two small edens proves little. If the heap turns over in a few, a larger one may see them die.
         let turnover = (3.0 * census.copied().max(growth) as f64 / retained.max(1) as f64).min(1.0);
-        self.adapt_eden(pause, 1.0 - copying * self.survival.min(1.0 - turnover));
+        let lasting = self.survival.min(1.0 - turnover);
+        self.adapt_eden(pause, 1.0 - copying * lasting, lasting >= NEARLY_ALL && census.copied() > LONG_COPY_BYTES);
         self.adapt_tenuring(census);
     }
 
     /// Avoidable work falls in proportion as eden grows, which says what a step either way is worth.
-    fn adapt_eden(&mut self, pause: Duration, avoidable: f64) {
+    fn adapt_eden(&mut self, pause: Duration, avoidable: f64, is_long_copy: bool) {
         let now = Moment::now();
         let share = pause.as_secs_f64() / now.running_since(std::mem::replace(&mut self.last_collection, now));
         self.avoidable_share = self.avoidable_share.midpoint(share * avoidable);
@@ -212,7 +214,7 @@ impl Policy {
         let price = TIME_PER_MEMORY * eden as f64 / (OTHER_MEMORY + self.retained + eden) as f64
             + TOUCH_SECONDS_PER_MB * (eden / MB) as f64 / now.running_since(self.started);
         self.set_eden_target(match self.avoidable_share / price {
-            _ if avoidable < 0.125 && pause > SHORT_PAUSE => eden / 4 * 3,
+            _ if is_long_copy => eden / 4 * 3,
             _ if eden >= LARGE_EDEN && pause > PAUSE_GOAL => LARGE_EDEN.max(eden / 4 * 3),
             4.0.. => 2 * eden,
             1.5.. => eden / 2 * 3,
@@ -306,12 +308,13 @@ mod tests {
     }
 
     #[test]
-    fn objects_that_last_shrink_eden_unless_the_time_goes_on_something_else() {
-        for (pause, eden) in [(2 * SHORT_PAUSE, SMALLEST_EDEN), (LONG, LARGE_EDEN)] {
+    fn eden_shrinks_while_many_objects_that_last_are_copied_at_once() {
+        for (megabytes, eden) in [(2, SMALLEST_EDEN), (1, LARGE_EDEN)] {
             let mut policy = policy(4096 * MB);
-            policy.last_census = census(&[2]);
+            policy.last_census = census(&[megabytes]);
+            policy.retained = 120 * MB;
             policy.set_eden_target(16 * MB);
-            (0..10).for_each(|_| policy.after_young(census(&[2, 2]), 200 * MB, pause));
+            (0..10).for_each(|_| policy.after_young(census(&[megabytes; 2]), 120 * MB, LONG));
             assert_eq!(policy.eden_target, eden);
         }
     }

@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 
+use crate::Cx;
+
 /// What the command line asked of the runtime, the class library and the compiler.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -24,6 +26,8 @@ pub struct Options {
     pub verify_all: bool,
     /// Leave a `NullPointerException` without a description of what was null.
     pub terse_null_messages: bool,
+    /// Called with the message of each `OutOfMemoryError` that the VM is about to throw.
+    pub on_out_of_memory: Option<fn(&mut Cx, &str)>,
     /// Make `System.gc()` do nothing.
     pub disable_explicit_gc: bool,
     /// Leave the signals that end a process to the operating system.

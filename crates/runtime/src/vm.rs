@@ -32,6 +32,17 @@ pub struct Hooks {
 /// May replace the bytes of a class that is about to be defined, unless it is hidden.
 pub type ClassTransformer = fn(&mut Cx, &mut Definition<'_>) -> Result<(), Thrown>;
 
+/// What the current thread has to tell agents.
+#[derive(Clone, Copy)]
+pub enum AgentEvent {
+    /// Of a platform thread or a virtual one.
+    ThreadStarted,
+    ThreadEnding,
+    Prepared(&'static Class),
+    /// The pending exception has reached a compiled frame.
+    Unwinding,
+}
+
 #[derive(Default)]
 pub struct Counters {
     pub young_collections: AtomicU64,
@@ -63,6 +74,12 @@ pub struct Vm {
     pub boot_path: BootPath,
     /// Set when the first agent connects.
     pub class_transformer: OnceLock<ClassTransformer>,
+    /// Likewise.
+    pub agent_events: OnceLock<fn(&mut Cx, AgentEvent)>,
+    /// Set if an agent wants to know when each collection starts and when it has finished. The world is stopped.
+    pub agent_collections: OnceLock<fn(is_finished: bool)>,
+    /// Set before any bytecode runs. Compiled code then keeps every local, and leaves catching to the interpreter.
+    pub is_debugged: AtomicBool,
     /// Turns class unloading off, for a tool that remembers classes from one pause to the next.
     pub keeps_all_classes: AtomicBool,
     pub(crate) strings: StringTable,
@@ -110,6 +127,9 @@ impl Vm {
             collection_observer: OnceLock::new(),
             keeps_all_classes: AtomicBool::new(false),
             class_transformer: OnceLock::new(),
+            agent_events: OnceLock::new(),
+            agent_collections: OnceLock::new(),
+            is_debugged: AtomicBool::new(false),
             strings: StringTable::default(),
             compiler: OnceLock::new(),
             reached_main: AtomicBool::new(false),
@@ -154,6 +174,16 @@ impl Vm {
     /// Whether the stress options are in force yet.
     pub fn stress_has_begun(&self) -> bool {
         self.options.stress_at_boot || self.reached_main.load(Ordering::Relaxed)
+    }
+}
+
+impl Cx<'_> {
+    /// Agents may block, and run Java. Any pending exception is still pending afterwards.
+    #[inline]
+    pub fn tell_agents(&mut self, event: AgentEvent) {
+        if let Some(tell) = vm().agent_events.get() {
+            self.scope(|cx| tell(cx, event));
+        }
     }
 }
 

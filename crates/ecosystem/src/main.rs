@@ -23,6 +23,9 @@ struct Arguments {
     /// Run only the programs that CI runs
     #[arg(long)]
     quick: bool,
+    /// Run each on Siphon twice: to fill a cache, then from that
+    #[arg(long)]
+    warm: bool,
     /// The JDK, for the programs that do not name one
     #[arg(long, default_value_t = 25)]
     jdk: u32,
@@ -35,7 +38,7 @@ struct Arguments {
 }
 
 fn main() -> Result<ExitCode> {
-    let Arguments { names, quick, jdk, limit, siphon } = Arguments::parse();
+    let Arguments { names, quick, warm, jdk, limit, siphon } = Arguments::parse();
     let siphon = std::path::absolute(siphon.unwrap_or(std::env::current_exe()?.with_file_name("siphon")))?;
     let mut programs = Program::all()?;
     for name in &names {
@@ -46,7 +49,8 @@ fn main() -> Result<ExitCode> {
     println!("| Program | What it does | JDK | Result |\n|---|---|---|---|");
     let mut status = ExitCode::SUCCESS;
     for program in &programs {
-        let trial = Trial { program, jdk: Jdk::find(program.jdk.unwrap_or(jdk))?, limit: Duration::from_secs(limit) };
+        let trial =
+            Trial { program, jdk: Jdk::find(program.jdk.unwrap_or(jdk))?, limit: Duration::from_secs(limit), warm };
         let result = trial.compare(&siphon).unwrap_or_else(|error| {
             eprintln!("{}: {error:#}", program.name);
             status = ExitCode::FAILURE;

@@ -1,5 +1,6 @@
 //! Building a class from its class file (JVMS 5.3.5) and preparing it (JVMS 5.4.2); array and primitive classes.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize, Ordering};
 
@@ -161,13 +162,20 @@ impl MethodArea {
         interfaces: &[&'static Class],
     ) -> Class {
         let arena = allocator.arena;
-        let mut all_interfaces = superclass.map_or(&[][..], Class::all_interfaces).to_vec();
+        let inherited = superclass.map_or(&[][..], Class::all_interfaces);
+        let mut all_interfaces = Cow::Borrowed(inherited);
         for &interface in interfaces.iter().flat_map(|direct| [direct].into_iter().chain(direct.all_interfaces())) {
             if !all_interfaces.contains(&interface) {
-                all_interfaces.push(interface);
+                all_interfaces.to_mut().push(interface);
             }
         }
-        let table = InterfaceTable::build(arena, &all_interfaces, !flags.is_abstract());
+        // A superclass lasts at least as long.
+        let all_interfaces = match all_interfaces {
+            Cow::Borrowed(inherited) => inherited,
+            Cow::Owned(extended) => arena.store_all(extended),
+        };
+        let twin = superclass.filter(|_| all_interfaces.len() == inherited.len());
+        let table = InterfaceTable::build(arena, all_interfaces, twin, !flags.is_abstract());
         Class {
             header: ClassHeader {
                 instance_bytes: 0,
@@ -203,7 +211,7 @@ impl MethodArea {
             module,
             superclass,
             interfaces: arena.store_all(interfaces.iter().copied()),
-            all_interfaces: arena.store_all(all_interfaces),
+            all_interfaces,
             fields: &[],
             methods: &[],
             resolved: &[],
@@ -222,6 +230,7 @@ impl MethodArea {
         let slots = outline.argument_slots.into();
         let mut method = Method::new(self.entries, index as u16, flags, outline.key, slots, outline.result());
         method.has_handlers = outline.has_handlers();
+        method.names_only_java_types = outline.names_only_java_types();
         method
     }
 

@@ -32,10 +32,17 @@ fn find_perfect_hash(addresses: &[u32]) -> (u32, u32) {
 }
 
 impl InterfaceTable {
-    /// Only a class that can have instances needs method tables.
-    pub fn build(arena: &Arena, interfaces: &[&'static Class], with_methods: bool) -> InterfaceTable {
-        let addresses: SmallVec<[u32; 16]> = interfaces.iter().map(|interface| interface.address()).collect();
-        let (multiplier, shift) = find_perfect_hash(&addresses);
+    /// Only a class that can have instances needs method tables. A `twin` has the same interfaces.
+    pub fn build(
+        arena: &Arena,
+        interfaces: &[&'static Class],
+        twin: Option<&Class>,
+        with_methods: bool,
+    ) -> InterfaceTable {
+        let (multiplier, shift) = match twin {
+            Some(twin) => (twin.header.interface_multiplier, twin.header.interface_shift),
+            None => find_perfect_hash(&interfaces.iter().map(|it| it.address()).collect::<SmallVec<[u32; 16]>>()),
+        };
         let entries = arena.store_all(std::iter::repeat_n(InterfaceEntry::default(), 1 << (u32::BITS - shift)));
         for interface in interfaces {
             let methods = if with_methods { arena.allocate(interface.methods().len() * size_of::<u32>()) } else { 0 };

@@ -97,6 +97,7 @@ pub struct Method {
     pub(crate) overridden: AtomicBool,
     /// Spares the unwinder a look at the class file.
     pub(crate) has_handlers: bool,
+    pub(crate) names_only_java_types: bool,
 }
 
 resident!(Method);
@@ -134,6 +135,7 @@ impl Method {
             annotations: AtomicU8::new(0),
             overridden: AtomicBool::new(false),
             has_handlers: false,
+            names_only_java_types: false,
         }
     }
 
@@ -174,6 +176,11 @@ impl Method {
 
     pub fn parsed_descriptor(&self) -> MethodDescriptor<'static> {
         MethodDescriptor::parse(self.descriptor()).expect("the descriptor was checked when the class was derived")
+    }
+
+    /// Whether every class in its descriptor is surely in a `java` package, and so the same to all loaders.
+    pub fn names_only_java_types(&self) -> bool {
+        self.names_only_java_types
     }
 
     pub fn code(&self) -> Option<Code<'static>> {

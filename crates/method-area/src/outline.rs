@@ -1,6 +1,6 @@
 //! What deriving a class needs to know of each method, in a form that can be kept from one process to the next.
 
-use siphon_classfile::{AccessFlags, BasicType, ClassFile, Member, MethodDescriptor};
+use siphon_classfile::{AccessFlags, BasicType, ClassFile, FieldType, Member, MethodDescriptor};
 
 use crate::derive::illegal;
 use crate::method::key_of;
@@ -11,6 +11,7 @@ const MAX_ARGUMENT_SLOTS: usize = 255;
 const HAS_HANDLERS: u8 = 1;
 const IS_OVERRIDABLE: u8 = 1 << 1;
 const IS_FINALIZE: u8 = 1 << 2;
+const NAMES_ONLY_JAVA_TYPES: u8 = 1 << 3;
 
 /// It has no padding, and any bits are one, so a table of them can be mapped from a file.
 #[derive(Clone, Copy)]
@@ -42,7 +43,12 @@ impl MethodOutline {
         if slots > MAX_ARGUMENT_SLOTS {
             return Err(format!("Too many arguments in method signature in class file {}", file.name()));
         }
+        let is_java = |ty: FieldType<'_>| {
+            let element = ty.descriptor.iter().position(|&byte| byte != b'[').map(|start| &ty.descriptor[start..]);
+            element.is_some_and(|element| element.len() == 1 || element.starts_with(b"Ljava/"))
+        };
         let traits = [
+            (NAMES_ONLY_JAVA_TYPES, parsed.parameters().chain([parsed.return_type()]).all(is_java)),
             (HAS_HANDLERS, member.code(file).is_some_and(|code| code.exception_table().len() > 0)),
             (IS_OVERRIDABLE, is_overridable(flags, name)),
             (IS_FINALIZE, name == "finalize" && descriptor == "()V" && !flags.is_static()),
@@ -73,6 +79,10 @@ impl MethodOutline {
 
     pub(crate) fn is_overridable(self) -> bool {
         self.traits & IS_OVERRIDABLE != 0
+    }
+
+    pub(crate) fn names_only_java_types(self) -> bool {
+        self.traits & NAMES_ONLY_JAVA_TYPES != 0
     }
 
     pub(crate) fn is_finalize(self) -> bool {

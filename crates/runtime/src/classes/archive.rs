@@ -1,7 +1,7 @@
 //! The class files of earlier runs, with their parse tables and the outcome of their checks.
 //!
-//! One file serves the JDK's classes for every program, and another the program's own. Classes are used where they
-//! are mapped, and lie in the order in which they were first needed.
+//! Each program has a file of all the classes that it uses, so a run maps little else. Another file has every class of
+//! the JDK that any program has used. Classes are used where they are mapped.
 //!
 //! # Invariants
 //!
@@ -139,15 +139,25 @@ fn contents(scope: Scope) -> Option<&'static ArchivedContents> {
     *MAPPED[scope as usize].get_or_init(|| read(cache()?, scope))
 }
 
+/// A class of the JDK is looked for among the program's first, since those lie close together.
+fn find(
+    scope: Scope,
+    table: fn(&ArchivedContents) -> &Archived<HashMap<u64, u32>>,
+    key: u64,
+) -> Option<&'static Record> {
+    let find_in = |scope| {
+        let contents = contents(scope)?;
+        Some(&contents.records[table(contents).get(&key.into())?.to_native() as usize])
+    };
+    find_in(Scope::Program).or_else(|| find_in(scope))
+}
+
 pub(super) fn find_by_content(scope: Scope, digest: u64, bytes: &[u8]) -> Option<&'static Record> {
-    let contents = contents(scope)?;
-    Some(&contents.records[contents.by_digest.get(&digest.into())?.to_native() as usize])
-        .filter(|it| it.bytes() == bytes)
+    find(scope, |contents| &contents.by_digest, digest).filter(|record| record.bytes() == bytes)
 }
 
 pub(super) fn find_by_place(scope: Scope, place: u64) -> Option<&'static Record> {
-    let contents = contents(scope)?;
-    Some(&contents.records[contents.by_place.get(&place.into())?.to_native() as usize])
+    find(scope, |contents| &contents.by_place, place)
 }
 
 /// The place of `name` within the one that is `outer`.
@@ -202,7 +212,8 @@ impl Notes {
     ) {
         let (place, questions) = Default::default();
         class.notes.get_or_init(|| class.arena().store(Notes { scope, record, is_unread, format, place, questions }));
-        if record.is_none_or(|record| record.format() < format) {
+        let is_own = |record| contents(Scope::Program).is_some_and(|own| own.records.as_ptr_range().contains(&record));
+        if record.is_none_or(|record| record.format() < format || !is_own(std::ptr::from_ref(record))) {
             announce_news();
         }
     }
@@ -263,7 +274,8 @@ impl Saved {
     /// Says whether anything was new.
     fn learn(&mut self, notes: &Notes) -> bool {
         let place = notes.place.get().filter(|place| !self.places.contains(place));
-        let questions = notes.questions.get().filter(|&&asked| self.questions.as_deref() != Some(asked));
+        let questions = notes.questions.get().copied().or(notes.recalled_questions());
+        let questions = questions.filter(|&asked| self.questions.as_deref() != Some(asked));
         let is_new = place.is_some() || questions.is_some() || self.format < notes.format as u8;
         self.places.splice(..0, place.copied());
         self.places.truncate(MOST_PLACES);
@@ -289,7 +301,9 @@ fn merge(old: Option<&ArchivedContents>, scope: Scope) -> Option<Contents> {
     let (known, mut is_new) = (records.len(), false);
     records.iter_mut().for_each(|record| record.age += u8::from(scope == Scope::Program));
     for class in vm().method_area.classes() {
-        let Some(notes) = Notes::of(class).filter(|notes| notes.scope == scope) else { continue };
+        let Some(notes) = Notes::of(class).filter(|notes| scope == Scope::Program || notes.scope == scope) else {
+            continue;
+        };
         let index = *indices.entry(class.digest()?).or_insert(records.len());
         if index == records.len() {
             records.push(Saved::of(class)?);

@@ -173,7 +173,10 @@ impl Cx<'_> {
         let Some(superclass) = class.superclass().filter(|_| !class.loader().is_boot() && !class.is_interface()) else {
             return Ok(());
         };
-        for (selected, overridden) in class.vtable().zip(superclass.vtable()).filter(|(new, old)| new != old) {
+        let may_disagree = |(new, old): &(&Method, &Method)| {
+            new != old && !new.names_only_java_types() && old.class().loader() != class.loader()
+        };
+        for (selected, overridden) in class.vtable().zip(superclass.vtable()).filter(may_disagree) {
             let owner = overridden.class();
             let Some(name) = first_conflict(selected.descriptor(), class, owner) else { continue };
             let message = format!(
@@ -196,7 +199,7 @@ impl Cx<'_> {
         }
         let declared = class.all_interfaces().iter().flat_map(|interface| interface.methods());
         declared
-            .filter(|method| method.is_inheritable() && ambiguous_types(method.descriptor()).next().is_some())
+            .filter(|method| method.is_inheritable() && !method.names_only_java_types())
             .try_for_each(|method| self.constrain_implementation(class, method))
     }
 

@@ -89,9 +89,9 @@ impl<'s> Cx<'s> {
     pub fn resolve_class(&mut self, class: &'static Class, index: u16) -> Result<&'static Class, Thrown> {
         let outcome = self.resolve(class, index, |cx| {
             let name = class.class_file().pool.class_name(index).ok_or_else(|| cx.throw_wrong_entry(class, index))?;
-            let named = cx.load_class(class.loader(), name)?;
-            cx.check_class_access(class, named)?;
-            Ok(Resolved::Class(named))
+            let named = cx.load_class(class.loader(), name);
+            let named = named.and_then(|named| cx.check_class_access(class, named).map(|()| named));
+            named.map(Resolved::Class).inspect_err(|_| super::quiet::note_failure(name))
         })?;
         if let Resolved::Class(named) = outcome { Ok(named) } else { Err(self.throw_wrong_entry(class, index)) }
     }

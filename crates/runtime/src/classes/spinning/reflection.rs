@@ -188,7 +188,7 @@ impl Sort {
     /// A deferred accessor, given the factory's arguments, or null if the library must make its own.
     fn defer<'s>(&self, cx: &mut Cx<'s>, arguments: &[Value<'s>]) -> Outcome<'s> {
         let (member, flag) = (arguments[0], arguments.get(1).copied().unwrap_or(false.into()));
-        let Some((class, slot)) = member.reference().map(|member| self.locate(cx.get(member))) else { return Ok(None) };
+        let Some((class, _)) = member.reference().map(|member| self.locate(cx.get(member))) else { return Ok(None) };
         let is_field = std::ptr::eq(self, &FIELDS);
         let is_caller_sensitive = !is_field && flag.int() != 0;
         let is_futile = std::ptr::eq(self, &CONSTRUCTORS) && (!class.is_instantiable() || class == CLASS.get());

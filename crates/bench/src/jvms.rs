@@ -31,22 +31,33 @@ impl Siphon {
     pub fn after<'a>(jvm: &Invocation, earlier: impl IntoIterator<Item = &'a Work>) -> Result<Siphon> {
         let (cache, mut after_exit) = (private_folder()?, Duration::ZERO);
         for (work, revision) in earlier.into_iter().zip(WARMING_REVISION..) {
-            let run = work.run(&jvm.clone().env("SIPHON_CACHE_DIR", cache.path()), revision);
+            let run = work.run(&with_cache(jvm, &cache), revision);
             after_exit += orphans::await_all();
             run.context("in an earlier run")?;
+            ensure!(!after_exit.is_zero(), "an earlier run left no worker, so the cache is not in use");
         }
         Ok(Siphon { jvm: jvm.clone(), cache: Some(cache), after_exit })
     }
 
-    /// Runs on a copy of the cache, so that no measured run learns from another.
-    pub fn run(&self, work: &Work, revision: u32) -> Result<Run> {
-        let Some(cache) = &self.cache else { return work.run(&self.jvm, revision) };
+    /// Lends a JVM with a copy of the cache, so that no measured run learns from another.
+    pub fn lend<T>(&self, limit: Duration, body: impl FnOnce(&Invocation) -> Result<T>) -> Result<T> {
+        let Some(cache) = &self.cache else { return body(&self.jvm) };
         let scratch = private_folder()?;
         copy(cache.path(), scratch.path())?;
-        let run = work.run(&self.jvm.clone().env("SIPHON_CACHE_DIR", scratch.path()), revision);
+        // A copied file is checksummed once, on its first use. This is that use.
+        with_cache(&self.jvm.bare(), &scratch).arg("--cache-info").succeed(scratch.path(), limit)?;
+        let result = body(&with_cache(&self.jvm, &scratch));
         orphans::dismiss_all();
-        run
+        result
     }
+
+    pub fn run(&self, work: &Work, revision: u32) -> Result<Run> {
+        self.lend(work.limit, |jvm| work.run(jvm, revision))
+    }
+}
+
+fn with_cache(jvm: &Invocation, cache: &TempDir) -> Invocation {
+    jvm.clone().env("SIPHON_CACHE", "auto").env("SIPHON_CACHE_DIR", cache.path())
 }
 
 fn private_folder() -> Result<TempDir> {

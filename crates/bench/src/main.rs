@@ -75,8 +75,6 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    // SAFETY: no other thread exists yet.
-    unsafe { std::env::remove_var("SIPHON_CACHE") };
     match Options::parse().execute() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -36,8 +36,8 @@ impl Bench {
     }
 
     pub fn peak(&self, cases: &[Case]) -> usize {
-        each("peak: nothing cached, against the fastest collector's times and the default's RSS", cases, |case| {
-            let (work, siphon) = (self.inputs.work(case, Input::Usual)?, Siphon::without_cache(&self.siphon));
+        each("peak: first run, against the fastest collector's times and the default's RSS", cases, |case| {
+            let (work, siphon) = (self.inputs.work(case, Input::Usual)?, self.new_siphon()?);
             let Outcome { siphon, default, fastest, winner } =
                 race(&work, &siphon, &Rival::collectors(&self.java), self.rounds)?;
             Ok(Row { siphon, hotspot: [fastest[0], fastest[1], default[2]], note: winner.into() })
@@ -82,12 +82,12 @@ impl Bench {
 
     pub fn steady(&self, cases: &[Case]) -> usize {
         let [warming, measuring] = self.inputs.seconds;
-        let title = format!("steady: {measuring} s after {warming} s, nothing cached, against default HotSpot");
+        let title = format!("steady: {measuring} s after {warming} s of a first run, against default HotSpot");
         let mut table = Table::start(&title, [("operations per s", 2), ("99th percentile, ms", 3), COSTS[2]]);
         for case in cases {
             let row = self.inputs.work(case, Input::Usual).and_then(|work| {
                 let theirs = self.sustain(&work, &self.java).context("on HotSpot")?;
-                side_by_side(&self.sustain(&work, &self.siphon_without_cache())?, &theirs, "")
+                side_by_side(&self.new_siphon()?.lend(work.limit, |jvm| self.sustain(&work, jvm))?, &theirs, "")
             });
             table.add(case.name, row);
         }
@@ -114,7 +114,7 @@ impl Bench {
         let measures = [("longest pause, ms", 1), ("99th percentile, ms", 1), COSTS[2]];
         let mut table = Table::start("pauses: 1 GB live under churn", measures);
         let work = self.inputs.work(case, Input::Usual)?;
-        let (ours, our_note) = pauses_of(&work, &self.siphon_without_cache())?;
+        let (ours, our_note) = self.new_siphon()?.lend(work.limit, |jvm| pauses_of(&work, jvm))?;
         for collector in ["Parallel", "G1"] {
             let theirs = pauses_of(&work, &self.java.clone().arg(format!("-XX:+Use{collector}GC")));
             let row = theirs.and_then(|(theirs, note)| side_by_side(&ours, &theirs, &format!("{our_note}; {note}")));
@@ -128,8 +128,9 @@ impl Bench {
         Ok(Row { note: String::new(), ..against_fastest(outcome) })
     }
 
-    fn siphon_without_cache(&self) -> Invocation {
-        self.siphon.clone().env("SIPHON_CACHE", "off")
+    /// With default settings, and a cache that is still empty.
+    fn new_siphon(&self) -> Result<Siphon> {
+        Siphon::after(&self.siphon, [])
     }
 }
 

@@ -51,6 +51,11 @@ impl Invocation {
         self
     }
 
+    /// The same executable and environment, without arguments.
+    pub fn bare(&self) -> Self {
+        Invocation { environment: self.environment.clone(), words: self.words[..1].into() }
+    }
+
     pub fn arg(self, word: impl AsRef<OsStr>) -> Self {
         self.args([word])
     }

@@ -30,4 +30,4 @@ pub use objects::{Primitive, Raw};
 pub use options::Options;
 pub use thread::Thread;
 pub use value::Value;
-pub use vm::{Counters, Hooks, StartError, Vm, fatal, vm};
+pub use vm::{AgentEvent, Counters, Hooks, StartError, Vm, fatal, vm};

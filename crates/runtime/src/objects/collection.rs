@@ -118,6 +118,7 @@ impl World<'_> {
         for thread in self.threads() {
             thread.with_buffer(|buffer| vm.heap.retire(buffer));
         }
+        vm.agent_collections.get().inspect(|tell| tell(false));
         let (before, metaspace_before) = (vm.heap.usage(), metaspace::used_bytes());
         // SAFETY: the world is stopped and every buffer is retired.
         let collected = unsafe { vm.heap.collect(request, &mut roots) };
@@ -142,6 +143,7 @@ impl World<'_> {
         if vm.verbose_gc.load(Relaxed) {
             report(&collection);
         }
+        vm.agent_collections.get().inspect(|tell| tell(true));
         if let Some(observe) = vm.collection_observer.get() {
             observe(&collection);
         }

@@ -125,6 +125,15 @@ impl CodeSpace {
         compiled
     }
 
+    /// The code that contains `pc`, which may be any address in the space. No class may have been unloaded since.
+    pub fn try_find(&self, pc: usize) -> Option<&'static Compiled> {
+        let found = match jit().remembered.as_ref().filter(|remembered| remembered.contains(pc)) {
+            Some(remembered) => remembered.try_find(pc),
+            None => (self.owner(pc).load(Ordering::Acquire) != 0).then(|| self.find(pc)),
+        };
+        found.filter(|compiled| compiled.range.contains(&pc))
+    }
+
     /// The code that contains `pc`.
     pub fn find(&self, pc: usize) -> &'static Compiled {
         if let Some(remembered) = jit().remembered.as_ref().filter(|remembered| remembered.contains(pc)) {

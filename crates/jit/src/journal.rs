@@ -10,6 +10,7 @@ use siphon_method_area::Method;
 pub use siphon_optimizer::Reason;
 use siphon_optimizer::{Graph, MethodId};
 
+use crate::code_space::CODE_SPACE;
 pub use crate::compiled::Assumption;
 use crate::compiled::Compiled;
 use crate::frames::Stopped;
@@ -56,6 +57,24 @@ pub fn keep() {
 /// Lends the entries, oldest first. `reader` must not reach a safepoint.
 pub fn read<R>(reader: impl FnOnce(&[Entry]) -> R) -> R {
     reader(JOURNAL.get().map(Mutex::lock).as_ref().map_or(&[], |journal| &journal.entries))
+}
+
+/// The addresses of the methods that are active at any `pc` of the code space, innermost first. Between two calls,
+/// those are the methods that both calls are within. Classes must not be unloading.
+pub fn methods_at(pc: usize) -> Vec<u32> {
+    let Some(Compiled { tables, names, range, task, .. }) = CODE_SPACE.try_find(pc) else { return Vec::new() };
+    let offset = (pc - range.start) as u32;
+    let outermost_first = |index: usize| {
+        let frames = tables.safepoints.get(index).into_iter().flat_map(|safepoint| tables.frames(safepoint));
+        frames.map(|frame| names.method(frame.method).address()).collect::<Vec<_>>().into_iter().rev()
+    };
+    let next = tables.safepoints.binary_search_by_key(&offset, |safepoint| safepoint.offset);
+    let (before, after) = next.map_or_else(|next| (next.wrapping_sub(1), next), |exact| (exact, exact));
+    let shared = outermost_first(before).zip(outermost_first(after)).take_while(|(one, other)| one == other);
+    let mut methods: Vec<u32> =
+        std::iter::once(task.method.address()).chain(shared.skip(1).map(|pair| pair.0)).collect();
+    methods.reverse();
+    methods
 }
 
 fn write(writer: impl FnOnce(&mut Journal)) {

@@ -77,6 +77,11 @@ impl CpuClock {
         CpuClock(clock)
     }
 
+    /// The kernel's number for the thread, whose complement is in the clock's high bits.
+    pub fn thread_id(self) -> i32 {
+        !(self.0 >> 3)
+    }
+
     pub fn total(self) -> Option<Duration> {
         read_clock(self.0)
     }

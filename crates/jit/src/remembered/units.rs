@@ -88,9 +88,22 @@ impl Remembered {
     /// The unit that contains `pc`.
     #[inline]
     pub fn find(&self, pc: usize) -> &'static Compiled {
+        self.compiled(self.unit_at(pc))
+    }
+
+    /// Likewise, for an address that may be a stub's or that of a unit which cannot have run.
+    pub fn try_find(&self, pc: usize) -> Option<&'static Compiled> {
+        let (first, last) = (self.index.units.first()?, self.index.units.last()?);
+        let units = first.start.to_native()..last.start.to_native() + last.bytes.to_native();
+        let unit = units.contains(&(pc as u32)).then(|| self.unit_at(pc))?;
+        self.method(native(&self.index.units[unit as usize].method)).map(|_| self.compiled(unit))
+    }
+
+    #[inline]
+    fn unit_at(&self, pc: usize) -> u32 {
         let first = self.index.stretches[(pc - CODE.start) / STRETCH].to_native();
         let later = self.index.units[first as usize + 1..].iter().take_while(|unit| unit.start <= pc as u32);
-        self.compiled(first + later.count() as u32)
+        first + later.count() as u32
     }
 
     /// The unit's description, if anything has needed it.

@@ -45,6 +45,10 @@ pub struct Class {
     pub(crate) fields: &'static [Field],
     pub(crate) methods: &'static [Method],
     pub(crate) resolved: &'static [AtomicU32],
+    /// The class that this is a [later version](crate::redefinition) of.
+    pub(crate) original: Option<&'static Class>,
+    /// The address of an original's newest version, or of the version before this one; or zero.
+    pub(crate) next_version: AtomicU32,
     pub nest_host: OnceLock<&'static Class>,
     /// What the runtime is to remember of the class.
     pub notes: OnceLock<&'static (dyn Any + Send + Sync)>,
@@ -277,6 +281,9 @@ impl Class {
 
     #[inline(never)]
     fn is_distant_subtype_of(&self, target: &Class) -> bool {
+        if self.original.or(target.original).is_some() {
+            return self.original().is_subtype_of(target.original());
+        }
         match (self.component(), target.component()) {
             (Some(component), Some(target)) => component.is_subtype_of(target),
             (None, None) => self.superclass.is_some_and(|superclass| superclass.ancestry().any(|c| c == target)),

@@ -152,7 +152,7 @@ impl MethodArea {
     }
 
     /// A class with its place among the types, and no members.
-    fn outline(
+    pub(crate) fn outline(
         &self,
         allocator: &mut Allocator,
         name: Utf8<'static>,
@@ -215,6 +215,8 @@ impl MethodArea {
             fields: &[],
             methods: &[],
             resolved: &[],
+            original: None,
+            next_version: AtomicU32::new(0),
             nest_host: OnceLock::new(),
             notes: OnceLock::new(),
             initializer: AtomicUsize::new(0),
@@ -222,7 +224,13 @@ impl MethodArea {
         }
     }
 
-    fn method_of(&self, file: &ClassFile<'_>, index: usize, outline: MethodOutline, substituted: &[&str]) -> Method {
+    pub(crate) fn method_of(
+        &self,
+        file: &ClassFile<'_>,
+        index: usize,
+        outline: MethodOutline,
+        substituted: &[&str],
+    ) -> Method {
         let mut flags = outline.flags;
         if substituted.iter().any(|&substitute| file.methods()[index].name(file) == substitute) {
             flags |= AccessFlags::NATIVE;
@@ -265,14 +273,14 @@ pub(crate) fn illegal(what: &str, file: &ClassFile<'_>, name: Utf8<'_>, descript
 }
 
 /// Pages of them that are never written cost no memory.
-fn zeroed_words(arena: &Arena, count: usize) -> &'static [AtomicU32] {
+pub(crate) fn zeroed_words(arena: &Arena, count: usize) -> &'static [AtomicU32] {
     // SAFETY: the memory is new, zeroed and large enough.
     unsafe { std::slice::from_raw_parts(arena.allocate(count * size_of::<u32>()) as *const AtomicU32, count) }
 }
 
 /// # Safety
 /// `address` must be new from [`Class::allocate`] for `vtable`.
-unsafe fn place(mut class: Class, address: u32, vtable: &[u32]) -> &'static Class {
+pub(crate) unsafe fn place(mut class: Class, address: u32, vtable: &[u32]) -> &'static Class {
     class.vtable_length = vtable.len() as u32;
     let pointer = address as usize as *mut Class;
     // SAFETY: the allocation has room for the class, and for the table below it.

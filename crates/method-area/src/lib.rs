@@ -18,6 +18,7 @@ mod method;
 mod module;
 mod outline;
 mod placement;
+mod redefinition;
 mod unloading;
 mod vtable;
 

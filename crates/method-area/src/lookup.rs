@@ -155,7 +155,7 @@ impl Class {
         if resolved.is_constructor() {
             return Ok(resolved);
         }
-        let is_super_call = !self.is_interface() && self != caller && caller.is_subtype_of(self);
+        let is_super_call = !self.is_interface() && self != caller.original() && caller.is_subtype_of(self);
         let start = caller.superclass().filter(|_| is_super_call).unwrap_or(self);
         let selector = Selector::new(resolved.name(), resolved.descriptor());
         selector.in_ancestry(start, |method| !method.is_static()).map_or_else(|| selector.default_in(start), concrete)

@@ -49,6 +49,8 @@ pub struct MethodDetails {
     pub native_function: AtomicUsize,
     /// The outcome of linking each `invokedynamic` instruction.
     pub call_sites: Mutex<FxHashMap<Bci, Resolved>>,
+    /// The address of the version that runs in its place, or zero.
+    pub(crate) successor: AtomicU32,
     slot_types: OnceLock<Option<Box<SlotTypes>>>,
 }
 
@@ -87,7 +89,7 @@ pub struct Method {
     pub(crate) class: u32,
     /// Of the name and descriptor, to make searches quick.
     pub(crate) key: u32,
-    details: AtomicU32,
+    pub(crate) details: AtomicU32,
     pub(crate) table_index: u32,
     index: u16,
     flags: AccessFlags,

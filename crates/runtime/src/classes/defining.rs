@@ -77,7 +77,7 @@ fn digest_of(bytes: &[u8]) -> Option<u64> {
     cache().map(|_| xxh3_64(bytes))
 }
 
-fn required_format(loader: &Loader) -> Format {
+pub(super) fn required_format(loader: &Loader) -> Format {
     match () {
         () if !is_verified(loader) => Format::Trusted,
         () if loader.arena().is_permanent() && !vm().options.verify_all => Format::Lenient,
@@ -260,7 +260,7 @@ impl Cx<'_> {
         Ok(class)
     }
 
-    fn parse_class<'b>(&mut self, bytes: &'b [u8], name: Option<Utf8<'_>>) -> Result<ClassFile<'b>, Thrown> {
+    pub(super) fn parse_class<'b>(&mut self, bytes: &'b [u8], name: Option<Utf8>) -> Result<ClassFile<'b>, Thrown> {
         let label = name.unwrap_or(UNNAMED);
         if let Ok((major, minor)) = ClassFile::version_of(bytes) {
             self.check_version(label, major, minor)?;
@@ -268,7 +268,7 @@ impl Cx<'_> {
         ClassFile::parse(bytes).map_err(|error| self.throw(&CLASS_FORMAT, error.message(label)))
     }
 
-    fn check_class(
+    pub(super) fn check_class(
         &mut self,
         file: &ClassFile<'_>,
         format: Format,

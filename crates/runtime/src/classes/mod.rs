@@ -13,6 +13,7 @@ mod module_graph;
 mod modules;
 mod object_graph;
 mod questions;
+mod redefinition;
 mod shortcuts;
 mod spinning;
 mod unloading;

@@ -42,7 +42,10 @@ impl Cx<'_> {
         }
         self.constrain_method_tables(class)?;
         // No lock is held while loaders run, so another thread may have linked the class too, and gone further.
-        _ = class.header().state.compare_exchange(ClassState::Loaded as u8, ClassState::Linked as u8, AcqRel, Acquire);
+        let (loaded, linked) = (ClassState::Loaded as u8, ClassState::Linked as u8);
+        if class.header().state.compare_exchange(loaded, linked, AcqRel, Acquire).is_ok() {
+            self.tell_agents(crate::vm::AgentEvent::Prepared(class));
+        }
         Ok(())
     }
 
@@ -57,9 +60,9 @@ impl Cx<'_> {
 }
 
 /// The classes that `class` knows by name. Failing to load one leaves the exception pending.
-struct Namespace<'c, 's> {
-    cx: &'c mut Cx<'s>,
-    class: &'static Class,
+pub(super) struct Namespace<'c, 's> {
+    pub cx: &'c mut Cx<'s>,
+    pub class: &'static Class,
 }
 
 impl Namespace<'_, '_> {

@@ -129,7 +129,7 @@ impl<'s> Cx<'s> {
         }
         if access.is_put && field.flags().is_final() {
             let attempt = format_args!("Update to {kind} final field {field} attempted from a different");
-            if field.class() != class {
+            if field.class() != class.original() {
                 let message = format!("{attempt} class ({class}) than the field's declaring class");
                 return Err(self.throw(&ILLEGAL_ACCESS, message));
             }

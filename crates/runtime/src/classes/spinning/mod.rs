@@ -153,7 +153,7 @@ impl Cx<'_> {
     fn try_spinning(&mut self, method: &'static Method, bci: Bci, dynamic: DynamicRef<'static>) -> Result<CallSite> {
         let (host, file) = (method.class(), method.class().class_file());
         // No other class can name a hidden one.
-        require(!IS_LEFT_TO_LIBRARY.load(Relaxed) && !host.is_hidden())?;
+        require(!IS_LEFT_TO_LIBRARY.load(Relaxed) && !host.is_hidden() && host == host.original())?;
         let recognise = || {
             let bootstrap = file.bootstrap_method(dynamic.bootstrap_index)?;
             let handle = file.pool.method_handle(bootstrap.method_handle)?;

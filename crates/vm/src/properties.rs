@@ -11,7 +11,7 @@ use crate::Installation;
 use crate::boot::settings;
 
 /// Libraries look for "OpenJDK" in the name before they trust `Unsafe`.
-const NAME: &str = "OpenJDK 64-Bit Server VM (Siphon)";
+pub const NAME: &str = "OpenJDK 64-Bit Server VM (Siphon)";
 
 /// The directories that upstream builds and Debian's search for JNI libraries.
 const LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\

@@ -109,7 +109,12 @@ impl Folder<'_> {
             Op::Load(Access::LENGTH) if self.uses[value.index()].all == self.uses[value.index()].comparisons => {
                 self.folded.insert(value.index());
             }
-            Op::Load(access) | Op::Store { access, .. } => self.index(access, args[1]),
+            Op::Load(access) => self.index(access, args[1]),
+            Op::Store { access, .. } => {
+                self.index(access, args[1]);
+                // A reference that is only copied need not be expanded.
+                _ = access.storage == Storage::Ref && self.take_load(args[2]);
+            }
             Op::Guard(test, _) | Op::Select(test) => self.comparison(test, args),
             Op::Binary(_) => {
                 let is_scaled = |&&arg: &&Value| op == ADD && matches!(self.number_in(SHL, arg), Some(1..=3));

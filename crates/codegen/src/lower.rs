@@ -40,11 +40,24 @@ pub struct Lowering<'a> {
     pub frame_entries: Vec<Option<u32>>,
 }
 
+/// A method this small that calls nothing will probably need no slot either, and so no frame.
+const MAX_FRAMELESS_INSTS: usize = 64;
+
 pub fn lower(graph: &Graph, entry: Entry, level: Level) -> Result<Code, Error> {
+    let mut ops = graph.blocks.iter().flat_map(|block| &block.insts).map(|&value| graph[value].op);
+    let is_leaf =
+        graph.insts.len() <= MAX_FRAMELESS_INSTS && !ops.any(|op| op.is_safepoint() || matches!(op, Op::Leaf(_)));
+    match is_leaf.then(|| lower_with(graph, entry, Assembler::new(level, false))) {
+        None | Some(Err(Error::FrameTooLarge)) => lower_with(graph, entry, Assembler::new(level, true)),
+        Some(result) => result,
+    }
+}
+
+fn lower_with(graph: &Graph, entry: Entry, code: Assembler) -> Result<Code, Error> {
     let order = graph.order();
     let mut lowering = Lowering {
         graph,
-        code: Assembler::new(level),
+        code,
         liveness: Liveness::new(graph, &order, folding::fold(graph, &order)),
         rank: graph.ranks(&order),
         block: Graph::ENTRY,
@@ -68,7 +81,7 @@ pub fn lower(graph: &Graph, entry: Entry, level: Level) -> Result<Code, Error> {
 
     let Lowering { mut code, slots, exits, tables, .. } = lowering;
     let frame_bytes = (8 * slots.count() as u32).next_multiple_of(16);
-    if frame_bytes > MAX_FRAME_BYTES {
+    if frame_bytes > MAX_FRAME_BYTES || !code.has_frame && (frame_bytes > 0 || code.has_calls) {
         return Err(Error::FrameTooLarge);
     }
     code.begin(prologue);

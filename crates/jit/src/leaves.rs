@@ -39,6 +39,7 @@ extern "C" fn remainder(a: f64, b: f64) -> f64 {
 /// Both ranges must lie within objects.
 unsafe extern "C" fn copy_bytes(from: usize, from_offset: usize, to: usize, to_offset: usize, bytes: usize) {
     /// Copies the first and the last `T`, which between them cover all the bytes.
+    #[inline(always)]
     unsafe fn ends<T>(from: usize, to: usize, bytes: usize) {
         let last = bytes - size_of::<T>();
         // SAFETY: both lie in the ranges, and are read before either is written.

@@ -537,3 +537,8 @@ fn a_loop_that_reads_what_it_has_just_written_is_not_vectorised() {
 fn a_loop_of_few_iterations_has_no_poll() {
     assert!(!Fake::default().optimize("brief").to_string().contains("Poll"));
 }
+
+#[test]
+fn a_field_that_counts_is_read_once() {
+    assert_snapshot!(Fake::default().optimize("scanning"), @"");
+}

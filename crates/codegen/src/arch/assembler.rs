@@ -20,6 +20,9 @@ pub struct Assembler {
     zero_flag: (usize, Register),
     /// Whether the flags must survive what is written to fetch operands.
     pub keeps_flags: bool,
+    /// Whether the method makes its frame on entry. If not, each exit to the interpreter does.
+    pub has_frame: bool,
+    pub has_calls: bool,
 }
 
 impl Deref for Assembler {
@@ -49,8 +52,16 @@ fn extensions(register: u8, operand: Operand) -> u8 {
 }
 
 impl Assembler {
-    pub fn new(level: Level) -> Assembler {
-        Assembler { buffer: Buffer::default(), level, required: Level::V1, zero_flag: (0, RSP), keeps_flags: false }
+    pub fn new(level: Level, has_frame: bool) -> Assembler {
+        Assembler {
+            buffer: Buffer::default(),
+            level,
+            required: Level::V1,
+            zero_flag: (0, RSP),
+            keeps_flags: false,
+            has_frame,
+            has_calls: false,
+        }
     }
 
     pub fn into_buffer(self) -> Result<Buffer, Error> {

@@ -35,6 +35,7 @@ impl Assembler {
     }
 
     pub(super) fn call_stub(&mut self, stub: Stub) {
+        self.has_calls = true;
         self.go_to_stub(&[0xe8], stub);
     }
 
@@ -48,6 +49,12 @@ impl Assembler {
                 self.go_to_stub(&[0x0f, 0x80 | Condition::SIGN.0], Stub::StillHot);
             }
         }
+        if self.has_frame {
+            self.make_frame(frame_bytes);
+        }
+    }
+
+    fn make_frame(&mut self, frame_bytes: u32) {
         // push rbp
         self.short_form(&[0x50], Size::Dword, RBP);
         self.mov(Size::Qword, RBP, RSP);
@@ -57,6 +64,9 @@ impl Assembler {
     }
 
     pub fn deoptimize(&mut self, safepoint: Safepoint) {
+        if !self.has_frame {
+            self.make_frame(0);
+        }
         self.call_stub(Stub::Deoptimize);
         self.mark(Mark::Safepoint(safepoint, None));
     }
@@ -91,8 +101,10 @@ impl Lowering<'_> {
         if value.is_some() {
             self.fetch(RAX.into(), value);
         }
-        // leave; ret
-        self.code.bytes.extend([0xc9, 0xc3]);
+        const LEAVE: u8 = 0xc9;
+        const RET: u8 = 0xc3;
+        let leave = self.code.has_frame.then_some(LEAVE);
+        self.code.bytes.extend(leave.into_iter().chain([RET]));
         Ending::Stop
     }
 

@@ -47,13 +47,7 @@ impl Lowering<'_> {
         let size = Size::of(self.graph[a].ty);
         if let (Op::Object(object), None) = (self.graph[b].op, self.homes.register(b)) {
             // A root holds its object compressed.
-            match self.folded_load(a) {
-                Some((Storage::Ref, address)) => self.code.mov(Size::Dword, SCRATCH, address),
-                _ => {
-                    let reference = self.register(a);
-                    self.code.compress(SCRATCH, reference);
-                }
-            }
+            self.compress_to_scratch(a);
             return self.code.alu(Alu::Cmp, Size::Dword, SCRATCH, Address::of(Base::Symbol(Symbol::Root(object))));
         }
         let Some(immediate) = self.as_immediate(b) else {

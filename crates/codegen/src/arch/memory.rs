@@ -148,6 +148,14 @@ impl Lowering<'_> {
         self.code.widen(access.storage, register, address);
     }
 
+    pub(super) fn compress_to_scratch(&mut self, reference: Value) {
+        if let Some((Storage::Ref, address)) = self.folded_load(reference) {
+            return self.code.mov(Size::Dword, SCRATCH, address);
+        }
+        let register = self.register(reference);
+        self.code.compress(SCRATCH, register);
+    }
+
     pub fn store(&mut self, access: Access, barrier: bool, args: &[Value]) {
         let (address, size) = (self.address(access, args), Size::of_shift(access.storage.shift()));
         if let Some(immediate) = self.as_immediate(args[2]) {
@@ -158,10 +166,7 @@ impl Lowering<'_> {
             (Storage::Ref, Op::Object(object)) => {
                 self.code.mov(Size::Dword, SCRATCH, Address::of(Base::Symbol(Symbol::Root(object))))
             }
-            (Storage::Ref, _) => {
-                let reference = self.register(args[2]);
-                self.code.compress(SCRATCH, reference);
-            }
+            (Storage::Ref, _) => self.compress_to_scratch(args[2]),
             _ => register = self.register(args[2]),
         }
         if register.is_vector() {

@@ -10,7 +10,7 @@ use crate::buffer::Ending;
 
 /// Each instruction that `write` writes, with its offset.
 fn decode(level: Level, write: impl FnOnce(&mut Assembler)) -> Vec<(u64, String)> {
-    let (mut assembler, mut code) = (Assembler::new(level), Code::default());
+    let (mut assembler, mut code) = (Assembler::new(level, true), Code::default());
     let entry = assembler.label(1.0);
     assembler.begin(entry);
     write(&mut assembler);

@@ -101,7 +101,8 @@ const LANE_STATEMENTS: &[&str] = &[
     "vs[$n] = (short) $I;", "vl[$n] = $L;", "i0 += $I;", "i0 ^= $I;", "i0 = 31 * i0 + $I;", "i0 = Math.max(i0, $I);", "i0 &= $I;",
     "l1 += $L;", "l1 |= $L;", "vd[$n] = vd[$n] * d0 + 0.5;", "vf[$n] = vf[$n] / 3 - $I;", "vd[$n] = Math.sqrt(vd[$n]);", "d0 += vd[$n];",
     "if ($I == $k) { i2 = $n; break; }", "if ($I > 255) { i2 = $n; break; }", "if ($I < 0) return $n;", "if (vb[$n] != wb[$n]) { i2 = $n; break; }",
-    "vi[si++ & 63] = $I;", "vi[$n] = vi[$n - 1] + $I;", "vb[$n] = (byte) (vb[$n - 1] * 3); wb[$n] = vb[$n];",
+    "vi[si++ & 63] = $I;", "if (p.i < 0) break; p.i += $I;", "q.l ^= p.l + $I; p.i++;", "p.next = p.next.next;",
+    "vi[$n] = vi[$n - 1] + $I;", "vb[$n] = (byte) (vb[$n - 1] * 3); wb[$n] = vb[$n];",
     "if ($I > 30) i0++; else wi[$n] = 1;", "i0 += 1000 / ($I + 1);",
 ];
 #[rustfmt::skip]
@@ -109,6 +110,7 @@ const LANE_LOOPS: &[&str] = &[
     "for (int n# = 1; n# < vi.length; n#++) { $S }", "for (int n# = 1 + ($i & 3); n# < vb.length - 2; n#++) { $S $S }",
     "for (int n# = 1; n# <= vi.length - 3; n#++) { $S $S }", "for (int n# = vi.length - 2; n# > 0; n#--) { $S }",
     "for (int n# = 1; n# < vi.length - 2; n# += 3) { $S $S }", "for (int n# = 1, k# = $i & 1; n# < vi.length; n#++) { $S wb[k#++] = (byte) $I; }",
+    "for (int n# = 1; si < vi.length && n# < 200; n#++) { i0 += vi[si++]; $S }", "{ si = $i & 7; while (si < vb.length && vb[si] != 7) si++; }",
     "for (int n# = 0x7fffffff - 40 - ($i & 63); n# < 0x7fffffff; n#++) { i0 += n# >> 3; }",
 ];
 #[rustfmt::skip]

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::counted::{ADD, CountedLoop};
-use super::{unroll, vectors};
+use super::{carried, unroll, vectors};
 use crate::*;
 
 /// A guard is worth checking before a loop if it runs in this share of the iterations.
@@ -12,6 +12,8 @@ const USUALLY: f32 = 0.3;
 /// Only this many of a method's loops are unrolled or vectorised, and none whose counter moves faster than this.
 const MAX_COPIED_LOOPS: usize = 8;
 const MAX_STEP: i64 = 1024;
+/// The iterations for each call of its method that make a loop long.
+const LONG: f32 = 4.0;
 
 /// A loop being optimised.
 pub(super) struct Loop<'a> {
@@ -51,16 +53,15 @@ pub fn optimize_loops(graph: &mut Graph, request: Request, mut may_speculate: im
         if let Some(counted) = counted.as_ref().filter(|_| speculates) {
             counted.predicate(&mut current);
         }
-        let is_innermost = !current.blocks[1..].iter().any(|&block| current.graph.is_loop_header(block));
+        carried::step_late(&mut current);
+        let is_innermost = current.is_innermost();
         // Every method polls on entry.
         if current.ops().any(|(block, op)| op == Op::Call && current.runs_every_iteration(block))
             || is_innermost && counted.as_ref().is_some_and(|counted| counted.is_short(current.graph))
         {
             current.graph.remove_poll(header);
         }
-        if let Some(counted) =
-            counted.filter(|counted| is_innermost && request.thorough && counted.step.abs() <= MAX_STEP)
-        {
+        if let Some(counted) = counted.filter(|counted| is_innermost && counted.step.abs() <= MAX_STEP) {
             innermost.push((header, current.blocks, current.inside, counted));
         }
     }
@@ -68,7 +69,9 @@ pub fn optimize_loops(graph: &mut Graph, request: Request, mut may_speculate: im
     innermost.sort_by(|a, b| graph[b.0].frequency.total_cmp(&graph[a.0].frequency));
     for (header, blocks, inside, counted) in innermost.into_iter().take(MAX_COPIED_LOOPS) {
         let mut current = Loop { graph, header, blocks, inside, barred: Vec::new(), entry_state: StateId::NONE };
-        if current.graph[header].frequency >= 1.0 && !vectors::vectorize(&mut current, &counted, request.vector_bytes) {
+        // Code that will be compiled again if it is called often has only to make its long loops fast.
+        let is_worthwhile = current.graph[header].frequency >= if request.thorough { 1.0 } else { LONG };
+        if is_worthwhile && !vectors::vectorize(&mut current, &counted, request.vector_bytes) && request.thorough {
             unroll::unroll(&mut current, &counted);
         }
     }
@@ -103,6 +106,10 @@ impl Loop<'_> {
         let Inst { op: Op::Phi, ty: Type::Int, block, .. } = *graph.insts.get(value.index())? else { return None };
         let next = (block == self.header).then(|| graph.arg(value, 1))?;
         (graph[next].op == ADD && graph.arg(next, 0) == value).then(|| graph.as_number(graph.arg(next, 1)))?
+    }
+
+    fn is_innermost(&self) -> bool {
+        !self.blocks[1..].iter().any(|&block| self.graph.is_loop_header(block))
     }
 
     pub fn runs_every_iteration(&self, block: BlockId) -> bool {
@@ -224,6 +231,9 @@ impl Loop<'_> {
             });
             self.graph[block].insts = insts;
             tested.extend(self.graph[block].exit.args().iter().flat_map(|&arg| subjects(self.graph, arg)));
+        }
+        if !clobbered && self.barred.is_empty() && self.is_innermost() {
+            carried::carry_fields(self, |base| !tested.contains(&base));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Transformations of a finished graph.
 
+mod carried;
 mod counted;
 mod escape;
 mod locks;

@@ -28,6 +28,14 @@ pub(crate) struct Plan {
     pub irreducible: bool,
 }
 
+/// An interpreted frame at a loop's header.
+pub(crate) struct Arrival {
+    /// The live slots, the locals first.
+    pub slots: Vec<(usize, Type)>,
+    /// The depth of the operand stack.
+    pub operands: usize,
+}
+
 pub(crate) struct Node {
     pub block: BlockId,
     /// The node for each target, handlers included.
@@ -75,11 +83,10 @@ impl Body {
         self.types.liveness(self.class)
     }
 
-    /// A plan that starts at the loop header `bci`, the types of the live slots there, and the
-    /// depth of the operand stack.
+    /// A plan that starts at the loop header `bci`, and what the frame holds there.
     ///
     /// The rest of each enclosing loop's current iteration is a copy of its own, so that the loops keep their shapes.
-    pub(crate) fn plan_from(&self, bci: Bci) -> Option<(Plan, Vec<(usize, Type)>, usize)> {
+    pub(crate) fn plan_from(&self, bci: Bci) -> Option<(Plan, Arrival)> {
         let start = self.plan.nodes.iter().position(|node| self.block(node.block).start == bci)?;
         let block = self.plan.nodes[start].block;
         let mut enclosing: Vec<_> = (self.plan.nodes[..start].iter())
@@ -92,7 +99,7 @@ impl Body {
         let operands = state.stack().iter().zip(self.code.max_locals.into()..);
         let operands = operands.filter_map(|(ty, slot)| Some((slot, ty.kind()?.into())));
         let slots = self.liveness().live_in(block).iter().filter_map(typed).chain(operands).collect();
-        Some((Plan::new(&self.code, self.types, block, &enclosing), slots, state.stack().len()))
+        Some((Plan::new(&self.code, self.types, block, &enclosing), Arrival { slots, operands: state.stack().len() }))
     }
 }
 

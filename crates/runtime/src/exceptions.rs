@@ -181,6 +181,9 @@ impl<'s> Cx<'s> {
             self.thread().header().exception.set(spare.get());
             return Thrown(());
         }
+        if let Some(act) = crate::vm().options.on_out_of_memory {
+            act(self, message);
+        }
         let thrown = self.throw_unconstructed(&OUT_OF_MEMORY, Some(message));
         self.thread().out_of_memory.set(false);
         thrown

@@ -212,7 +212,7 @@ impl Assembler {
     pub(super) fn shift(&mut self, op: Extended, size: Size, register: Register, distance: u8) {
         self.unary(op, size, register);
         self.bytes.push(distance);
-        if op != ROL && distance % size.bits() != 0 {
+        if op != ROL && !distance.is_multiple_of(size.bits()) {
             self.note_zero_flag(register.into());
         }
     }

@@ -17,7 +17,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::body::Plan;
+use crate::body::{Arrival, Plan};
 use crate::*;
 pub(crate) use facts::storage_range;
 
@@ -94,16 +94,16 @@ pub fn parse(program: &mut impl Program, request: Request) -> Result<Graph, Bail
     let entry = graph.add_block(BlockId::NONE, 1.0);
     let mut frame = Frame::new(program, request, request.method, body, entry);
     let osr = request.osr.map(|bci| frame.body.plan_from(bci).ok_or(Bailout::Unsupported)).transpose()?;
-    let osr_slots = osr.map(|(plan, slots, operands)| {
+    let arrival = osr.map(|(plan, arrival)| {
         frame.plan = Rc::new(plan);
-        (slots, operands)
+        arrival
     });
     let (facts, numbering, stable, forks) = Default::default();
     let (memory, checkpoint, since_checkpoint) = (Default::default(), StateId::NONE, Value::NONE);
     let path = Path { block: entry, slots: Slots::new(), top: 0, memory, checkpoint, since_checkpoint };
     let mut parser = Parser { program, request, graph, facts, numbering, stable, hottest: 1.0, path, forks, frame };
-    match osr_slots {
-        Some((slots, operands)) => parser.enter_loop_from_interpreter(&slots, operands),
+    match arrival {
+        Some(arrival) => parser.enter_loop_from_interpreter(arrival),
         None => parser.enter_root(),
     }
     parser.parse_nodes();
@@ -172,11 +172,11 @@ impl<P: Program> Parser<'_, P> {
         self.path.top = self.frame.locals();
     }
 
-    fn enter_loop_from_interpreter(&mut self, slots: &[(usize, Type)], operands: usize) {
+    fn enter_loop_from_interpreter(&mut self, Arrival { slots, operands }: Arrival) {
         self.clear_frame();
         self.path.top += operands;
         let array = self.append(Op::Param(0), Type::Long, &[]);
-        for &(slot, ty) in slots {
+        for (slot, ty) in slots {
             let storage = match ty {
                 Type::Int => Storage::I32,
                 Type::Float => Storage::F32,

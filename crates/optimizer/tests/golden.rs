@@ -233,7 +233,7 @@ fn checks_stay_once_hoisting_them_has_failed() {
 }
 
 #[test]
-fn what_is_conditional_stored_to_or_uncounted_stays_in_its_loop() {
+fn what_is_conditional_or_uncounted_stays_in_its_loop() {
     assert_snapshot!(Fake::default().optimize("variant"), @"
     b0:
       v0 = Param(0)
@@ -243,31 +243,32 @@ fn what_is_conditional_stored_to_or_uncounted_stays_in_its_loop() {
       Guard !Eq v2, null
       v4 = Length v2
       Guard !Eq v1, null
+      v5 = Load Field.I32+8 v1
       Jump -> b1
     b1:
-      v5 = Phi 0, v9
-      v6 = Phi 0, v13
+      v6 = Phi v5, v13
+      v7 = Phi 0, v11
+      v8 = Phi 0, v14
       Poll
-      Branch Eq v3, v6 -> b6, b2
+      Branch Eq v3, v8 -> b6, b2
     b2:
       Branch Eq v0, null -> b4, b3
     b3:
-      v7 = Load Field.I32+12 v0
-      v8 = Add v5, v7
+      v9 = Load Field.I32+12 v0
+      v10 = Add v7, v9
       Jump -> b5
     b4:
       Jump -> b5
     b5:
-      v9 = Phi v5, v8
-      Guard Below v6, v4
-      v10 = Load Element.I32+12 v2, v6
-      v11 = Load Field.I32+8 v1
-      v12 = Add v10, v11
-      Store Field.I32+8 v1, v12
-      v13 = Add v6, 1
+      v11 = Phi v7, v10
+      Guard Below v8, v4
+      v12 = Load Element.I32+12 v2, v8
+      v13 = Add v12, v6
+      Store Field.I32+8 v1, v13
+      v14 = Add v8, 1
       Jump -> b1
     b6:
-      Return v5
+      Return v7
     ");
 }
 
@@ -540,5 +541,32 @@ fn a_loop_of_few_iterations_has_no_poll() {
 
 #[test]
 fn a_field_that_counts_is_read_once() {
-    assert_snapshot!(Fake::default().optimize("scanning"), @"");
+    assert_snapshot!(Fake::default().optimize("scanning"), @"
+    b0:
+      v0 = Param(0)
+      v1 = Param(1)
+      Guard !Eq v0, null
+      v2 = Load Field.I32+12 v0
+      Guard !Eq v1, null
+      v3 = Length v1
+      v4 = Load Field.I32+8 v0
+      Guard !Lt v4, 0
+      Guard !Lt v3, v2
+      Jump -> b1
+    b1:
+      v5 = Phi v4, v7
+      Poll
+      Branch !Lt v5, v2 -> b5, b2
+    b2:
+      v6 = Load Element.I32+12 v1, v5
+      Branch Eq v6, 0 -> b4, b3
+    b3:
+      v7 = Add v5, 1
+      Store Field.I32+8 v0, v7
+      Jump -> b1
+    b4:
+      Return _
+    b5:
+      Return _
+    ");
 }

@@ -59,7 +59,7 @@ fn the_low_bytes_of_registers_are_never_taken_for_high_ones() {
         code.alu_immediate(Alu::Cmp, Size::Byte, RSI, 1);
         code.set(Condition::LESS, RDI);
     });
-    assert_eq!(written, "mov [rax],sil; movsx eax,dil; cmp sil,1; setl dil");
+    assert_eq!(written, "mov [rax],sil; movsx eax,dil; cmp sil,1h; setl dil");
 }
 
 #[test]
@@ -82,5 +82,5 @@ fn a_hot_loop_is_tested_at_its_bottom_and_lies_within_a_line() {
         code.jump_then(header, exit);
     });
     let [.., body, test, back] = &lines[..] else { panic!("{lines:?}") };
-    assert_eq!((body.0, &*body.1, &*test.1, &*back.1), (64, "add ecx,1", "cmp ecx,edx", "jl short 0000000000000040h"));
+    assert_eq!((body.0, &*body.1, &*test.1, &*back.1), (64, "add ecx,1h", "cmp ecx,edx", "jl 40h"));
 }

@@ -83,7 +83,7 @@ const ARRAYS: &[&str] = &["a", "b", "a", "b", "a", "b", "(new int[] {$i, $i})"];
 const CONDITIONS: &[&str] = &[
     "i0 < i1", "i2 > 8", "i1 == 0", "p == q", "q == null",
     "$i < $i", "$i >= $k", "$i == $k", "$i != $i", "$i <= $i", "$l > $l", "$l == $l", "$d < $d", "!($d >= $d)",
-    "$d != $d", "(Box) $o instanceof Twice", "$o == $o", "($c && $c)", "($c || $c)", "($i & $k) == 0", "bytes[$i & 7] == $k",
+    "$d != $d", "(Box) $o instanceof Twice", "(Box) $o == $o", "($c && $c)", "($c || $c)", "($i & $k) == 0", "bytes[$i & 7] == $k",
     "box == (Integer) (+($i))", "wide == (Long) ($l)", "(Object) $o instanceof Comparable", "kept == pair", "kept instanceof Object[]",
 ];
 #[rustfmt::skip]
@@ -100,7 +100,10 @@ const LANE_STATEMENTS: &[&str] = &[
     "vi[$n] = $I;", "wi[$n + 1] = $I;", "vi[$n] += $I;", "vb[$n] = (byte) $I;", "wb[$n + 1] ^= $I;", "vc[$n] = (char) $I;",
     "vs[$n] = (short) $I;", "vl[$n] = $L;", "i0 += $I;", "i0 ^= $I;", "i0 = 31 * i0 + $I;", "i0 = Math.max(i0, $I);", "i0 &= $I;",
     "l1 += $L;", "l1 |= $L;", "vd[$n] = vd[$n] * d0 + 0.5;", "vf[$n] = vf[$n] / 3 - $I;", "vd[$n] = Math.sqrt(vd[$n]);", "d0 += vd[$n];",
-    "if ($I == $k) { i2 = $n; break; }", "if ($I > 255) { i2 = $n; break; }", "if ($I < 0) return $n;", "if (vb[$n] != wb[$n]) { i2 = $n; break; }",
+    "if ($I == $k) { i2 = $n; break; }", "if ($I > 255) { i2 = $n; break; }", "if ($I < 0) return $n;",
+    "if (vc[$n] > 127) { i2 = $n; break; }", "if (vs[$n] == i1) return $n;", "vs[$n] = (short) (vb[$n] * vc[$n] << 3);", "vb[$n] = (byte) vc[$n];",
+    "vc[$n] = (char) (vb[$n] & 255);", "if (vl[$n] < -5) return $n;", "i0 += vi[$n] < wi[$n] ? vb[$n] : 2;", "vb[$n] = vb[$n] == wb[$n] ? 3 : wb[$n];",
+    "if (vb[$n] != wb[$n]) { i2 = $n; break; }",
     "vi[si++ & 63] = $I;", "if (p.i < 0) break; p.i += $I;", "q.l ^= p.l + $I; p.i++;", "p.next = p.next.next;",
     "vi[$n] = vi[$n - 1] + $I;", "vb[$n] = (byte) (vb[$n - 1] * 3); wb[$n] = vb[$n];",
     "if ($I > 30) i0++; else wi[$n] = 1;", "i0 += 1000 / ($I + 1);",
@@ -224,7 +227,14 @@ pub fn program(seed: u64, methods: usize) -> String {
             int i2 = 3; long l1 = 5; double d0 = 1.5; Box q = new Box(i1); int[] b = a; byte[] bytes = new byte[8];
             Integer box = 7; Long wide = 0L; Pair pair = new Pair(i0, l0);\n"
         );
-        (0..=generator.below(5)).for_each(|_| generator.statement(3));
+        if method % 3 == 2 {
+            // A loop by itself is seldom left by an exception, and so has its checks hoisted.
+            generator.text += "laps--;";
+            generator.expand("for (int n# = 1; n# < vi.length; n#++) { $S }", 2);
+            generator.expand("for (int n# = 1 + (i1 & 1); n# < vi.length - 2; n#++) { $S $S }", 2);
+        } else {
+            (0..=generator.below(5)).for_each(|_| generator.statement(3));
+        }
         generator.text += "return Long.hashCode(i0 + 3 * i1 + 5 * i2 + l0 + 7 * l1 + Double.doubleToLongBits(d0) + sum(q) + bytes[1] + box + wide + pair.x + pair.z); }\n";
         main += &format!("run({method}, Random::m{method});\n");
     }

@@ -45,7 +45,7 @@ fn serve(contents: &Value, answer: impl Fn(Query) -> Answer + Send + Sync + 'sta
     // SAFETY: ignoring a signal runs no code. With no VM to do it, a closed tab would end the process.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
     let server = Server::bind(0)?;
-    server.announce();
+    crate::announce(&server.url());
     server.run(contents, answer)
 }
 

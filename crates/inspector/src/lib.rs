@@ -10,7 +10,8 @@
 //!
 //! - **Everything shown is read from the VM**, through its stack walker and layout tables.
 //! - **Looking changes nothing.** Reading the state runs no Java, loads and resolves nothing, and assigns no identity hash.
-//! - **Until [`start`] is given something to do, none of this runs** and methods are decoded without hooks.
+//! - **Until [`start`] has something to do or [`start_late`] is called, none of this runs** and methods are decoded
+//!   without hooks.
 
 mod browse;
 mod class_file;
@@ -29,13 +30,16 @@ use std::io;
 use std::path::PathBuf;
 
 pub use browse::browse;
-pub use observer::{finish, start};
+pub use observer::{finish, start, start_late};
 pub use options::{OptionError, Options};
+pub use server::announce;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("--browse takes one class file, jar, directory or recording")]
     BrowseUsage,
+    #[error("it is being traced, recorded or debugged")]
+    Busy,
     #[error("cannot listen on port {port}: {cause}")]
     Listen { port: u16, cause: io::Error },
     #[error("cannot write {}: {cause}", path.display())]

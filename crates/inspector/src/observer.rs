@@ -17,7 +17,7 @@ use crate::selection::{Selection, is_application};
 use crate::source_launcher::makes_compiler_options;
 use crate::state::{Capture, Event, Sources};
 use crate::trace::Tracer;
-use crate::{Error, Options, source_launcher};
+use crate::{Error, Options, announce, source_launcher};
 
 struct Inspector {
     selection: &'static Selection,
@@ -36,23 +36,21 @@ pub fn start(options: &Options, properties: &[(Vec<u8>, Vec<u8>)]) -> Result<(),
     if !options.is_on() {
         return Ok(());
     }
-    let selection = &*Box::leak(Box::new(Selection::parse(&options.pattern)));
-    let class_path = properties.iter().rfind(|(name, _)| name == b"java.class.path");
-    let class_path = OsStr::from_bytes(class_path.map_or(b"", |(_, value)| value));
-    let capture = || Capture::new(selection, Sources::new(&options.source_path, class_path));
-    let recorder = options.record.as_ref().map(|path| Recorder::create(path, options.record_limit, capture()));
-    let inspector = Inspector {
-        selection,
-        has_begun: AtomicBool::new(false),
-        has_reached_main: AtomicBool::new(false),
-        tracer: options.trace.then(Tracer::default),
-        recorder: recorder.transpose()?,
-        session: options.inspect.map(|port| Session::serve(port, capture(), rearm)).transpose()?,
-    };
-    siphon_jit::journal::keep();
-    set_observer(INSPECTOR.get_or_init(|| inspector));
-    rearm();
+    let inspector = Inspector::new(options, properties, false)?;
+    inspector.session.into_iter().for_each(|session| announce(&session.url));
+    inspector.install();
     Ok(())
+}
+
+/// Serves the page for a program that is already running, without pausing it, and returns the URL.
+pub fn start_late(cx: &mut Cx, properties: &[(Vec<u8>, Vec<u8>)]) -> Result<String, Error> {
+    if INSPECTOR.get().is_none() {
+        let inspector = Inspector::new(&Options { inspect: Some(0), ..Options::default() }, properties, true)?;
+        siphon_runtime::vm().keeps_all_classes.store(true, Relaxed);
+        inspector.session.into_iter().for_each(|session| session.join(cx));
+        inspector.install();
+    }
+    INSPECTOR.get().and_then(|inspector| Some(inspector.session?.url.clone())).ok_or(Error::Busy)
 }
 
 /// Completes the recording, if there is one. Call it as the process exits.
@@ -81,6 +79,28 @@ fn begins_program(method: &Method, selection: &Selection) -> bool {
 }
 
 impl Inspector {
+    fn new(options: &Options, properties: &[(Vec<u8>, Vec<u8>)], is_late: bool) -> Result<Inspector, Error> {
+        let selection = &*Box::leak(Box::new(Selection::parse(&options.pattern)));
+        let class_path = properties.iter().rfind(|(name, _)| name == b"java.class.path");
+        let class_path = OsStr::from_bytes(class_path.map_or(b"", |(_, value)| value));
+        let capture = || Capture::new(selection, Sources::new(&options.source_path, class_path));
+        let recorder = options.record.as_ref().map(|path| Recorder::create(path, options.record_limit, capture()));
+        Ok(Inspector {
+            selection,
+            has_begun: is_late.into(),
+            has_reached_main: is_late.into(),
+            tracer: options.trace.then(Tracer::default),
+            recorder: recorder.transpose()?,
+            session: options.inspect.map(|port| Session::serve(port, capture(), rearm)).transpose()?,
+        })
+    }
+
+    fn install(self) {
+        siphon_jit::journal::keep();
+        set_observer(INSPECTOR.get_or_init(|| self));
+        rearm();
+    }
+
     fn is_taking_notes(&self) -> bool {
         self.tracer.is_some() || self.recorder.as_ref().is_some_and(Recorder::is_open)
     }

@@ -94,6 +94,19 @@ struct Site<F> {
     answer: F,
 }
 
+/// Prints the URL, and opens it if there is a desktop or `BROWSER` names a command.
+pub fn announce(url: &str) {
+    eprintln!("siphon: the inspector is at {url}");
+    let has_desktop = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| env::var_os(name).is_some());
+    let browser = env::var_os("BROWSER").or(has_desktop.then(|| "xdg-open".into()));
+    let Some(browser) = browser.filter(|browser| browser != "none") else { return };
+    if let Ok(mut child) =
+        Command::new(browser).arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
+    {
+        thread::spawn(move || child.wait());
+    }
+}
+
 impl Server {
     pub fn bind(port: u16) -> Result<Server, Error> {
         let bind = || {
@@ -110,17 +123,8 @@ impl Server {
         bind().map_err(|cause| Error::Listen { port, cause })
     }
 
-    /// Prints the URL, and opens it if there is a desktop or `BROWSER` names a command.
-    pub fn announce(&self) {
-        let url = format!("http://127.0.0.1:{}/?token={}", self.guard.port, self.guard.token);
-        eprintln!("siphon: the inspector is at {url}");
-        let has_desktop = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| env::var_os(name).is_some());
-        let browser = env::var_os("BROWSER").or(has_desktop.then(|| "xdg-open".into()));
-        if let Some(browser) = browser.filter(|browser| browser != "none") {
-            let mut command = Command::new(browser);
-            command.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-            thread::spawn(move || command.status());
-        }
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}/?token={}", self.guard.port, self.guard.token)
     }
 
     /// Serves a page that shows `contents`. `answer` may block.

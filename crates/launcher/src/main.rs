@@ -6,11 +6,14 @@
 
 mod cache;
 mod detours;
+mod help;
+mod inspect_pid;
 mod libjli;
 mod make_jdk;
 mod tools;
 
 use std::ffi::{CStr, OsStr, c_char, c_int};
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 
 use siphon_vm::{Installation, exit_process};
@@ -26,6 +29,11 @@ unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
             let Err(error) = siphon_inspector::browse(&arguments.collect::<Vec<_>>());
             Err(error.to_string())
         }
+        // A made JDK's `java --help` is the JDK's own.
+        Some("--help") if !Installation::find().is_ok_and(|installation| installation.command.is_some()) => {
+            std::io::stdout().write_all(help::HELP.as_bytes()).map(|()| 0).map_err(|error| error.to_string())
+        }
+        Some("--inspect-pid") => inspect_pid::open(&arguments.collect::<Vec<_>>()),
         Some("--cache-info") => cache::show(),
         Some("--cache-clear") => cache::clear(),
         // SAFETY: as above.

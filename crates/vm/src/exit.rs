@@ -6,7 +6,7 @@ use siphon_jni::native;
 use siphon_runtime::{Cx, KnownClass, KnownMethod};
 
 use crate::boot::settings;
-use crate::{cache, counters};
+use crate::{cache, counters, tools};
 
 static SHUTDOWN: KnownClass = KnownClass::new("java/lang/Shutdown");
 static RUN_HOOKS: KnownMethod = KnownMethod::new(&SHUTDOWN, "shutdown", "()V");
@@ -21,6 +21,7 @@ fn finish(cx: &mut Cx) {
                 counters::write(path);
             }
             siphon_inspector::finish();
+            tools::finish();
         })
     });
     cache::save_at_exit(cx);

@@ -14,6 +14,7 @@ use siphon_tooling::jvmti;
 use crate::boot::{BootError, boot};
 use crate::exit::{exit_process, shut_down};
 use crate::options::{self, DEFAULT_STACK_BYTES, OptionError, Settings};
+use crate::tools;
 
 /// A `JavaVM*` points at a reference to this.
 #[repr(C)]
@@ -102,6 +103,11 @@ unsafe extern "C" fn create(vm: *mut *const JavaVM, env: *mut Env, arguments: &J
         }
         exit_process(1)
     });
+    if let Err(error) = thread.enter(|cx| cx.scope(tools::start)) {
+        eprintln!("Error occurred during initialization of VM\n{error}");
+        tools::finish();
+        exit_process(1)
+    }
     // SAFETY: the caller passes room for both.
     unsafe {
         vm.write(java_vm());

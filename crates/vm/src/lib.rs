@@ -6,6 +6,7 @@ mod arch;
 mod assertions;
 mod boot;
 mod cache;
+mod commands;
 mod counters;
 mod exit;
 mod installation;
@@ -13,6 +14,7 @@ mod invocation;
 mod options;
 mod properties;
 mod report;
+mod tools;
 
 pub use exit::exit_process;
 pub use installation::{BASE_LINK, Installation, InstallationError};

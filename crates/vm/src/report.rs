@@ -3,17 +3,17 @@
 use std::ffi::{c_int, c_void};
 use std::io::{self, Write};
 
-use siphon_runtime::jdk::THREAD;
 use siphon_runtime::stack::Frames;
-use siphon_runtime::{Cx, KnownField, Raw, Reference, Thread};
+use siphon_runtime::{Cx, Thread};
+use siphon_tooling::{attach, diagnosis};
+
+use crate::{commands, tools};
 
 const MAX_CRASH_FRAMES: usize = 40;
 
-static NAME: KnownField<Reference> = KnownField::new(&THREAD, "name");
-
 /// Writes a line at a time, so that a damaged stack is printed as far as it can be read.
-fn write_stack(out: &mut impl Write, frames: Frames<'_>, limit: usize) -> io::Result<()> {
-    frames.activations().take(limit).try_for_each(|activation| {
+fn write_stack(out: &mut impl Write, frames: Frames<'_>) -> io::Result<()> {
+    frames.activations().take(MAX_CRASH_FRAMES).try_for_each(|activation| {
         let method = activation.method;
         let place = match activation.pc() {
             None => "native".into(),
@@ -24,19 +24,21 @@ fn write_stack(out: &mut impl Write, frames: Frames<'_>, limit: usize) -> io::Re
     })
 }
 
+/// A closed output is no reason to stop the program.
+pub fn print(cx: &mut Cx, text: &str) {
+    _ = cx.blocked(|| io::stdout().write_all(text.as_bytes()));
+}
+
+pub fn print_threads(cx: &mut Cx) {
+    let text = commands::thread_dump(cx, false) + "Heap\n" + &diagnosis::heap_info() + "\n";
+    print(cx, &text);
+}
+
+/// Answers `SIGQUIT`, which a tool also sends when it wants to attach.
 pub fn dump_threads(cx: &mut Cx) {
-    let mut text = b"Full thread dump:\n".to_vec();
-    let collected = cx.stop_the_world(|world| {
-        world.threads().iter().try_for_each(|thread| {
-            // SAFETY: the cell is a root, and the world is stopped.
-            let Some(object) = (unsafe { Raw::from_address(thread.header().current_thread.get()) }) else {
-                return Ok(());
-            };
-            writeln!(text, "\n\"{}\"", object.reference(&NAME).map(Raw::to_rust_string).unwrap_or_default())?;
-            write_stack(&mut text, world.frames(thread), usize::MAX)
-        })
-    });
-    _ = cx.blocked(|| collected.and_then(|()| io::stdout().write_all(&text)));
+    if !cx.blocked(|| attach::is_wanted() && tools::listen()) {
+        print_threads(cx);
+    }
 }
 
 /// Runs once for a signal. When it returns or faults, the default action ends the process.
@@ -51,7 +53,7 @@ extern "C" fn report_crash(signal: c_int, info: &libc::siginfo_t, context: &libc
     if let Some(thread) = Thread::current() {
         _ = writeln!(out, "Java frames, as of this thread's last call into the VM or native code:");
         // SAFETY: the frames are this thread's own. If they have changed since, at worst this faults again.
-        _ = write_stack(out, unsafe { Frames::of(thread) }, MAX_CRASH_FRAMES);
+        _ = write_stack(out, unsafe { Frames::of(thread) });
     }
     // SAFETY: `raise` has no preconditions.
     unsafe { libc::raise(signal) };

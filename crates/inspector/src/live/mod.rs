@@ -30,6 +30,7 @@ const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
 const SAMPLE_LIMIT: usize = 2000;
 
 pub struct Session {
+    pub url: String,
     /// A running thread may take this, so nobody reaches a safepoint while holding it.
     shared: Mutex<Shared>,
     changed: Condvar,
@@ -53,13 +54,27 @@ struct Shared {
 impl Session {
     pub fn serve(port: u16, capture: Capture, rearm: fn()) -> Result<&'static Session, Error> {
         let server = Server::bind(port)?;
-        let session =
-            Session { shared: Mutex::default(), changed: Condvar::new(), capture: Mutex::new(capture), rearm };
+        let session = Session {
+            url: server.url(),
+            shared: Mutex::default(),
+            changed: Condvar::new(),
+            capture: Mutex::new(capture),
+            rearm,
+        };
         let session = &*Box::leak(Box::new(session));
-        server.announce();
         std::thread::spawn(move || server.run(&json!({ "live": true }), |query| session.answer(query)));
         std::thread::spawn(|| session.sample_while_running());
         Ok(session)
+    }
+
+    /// Shows a program that is already running as it is now, and lets it run on.
+    pub fn join(&self, cx: &mut Cx) {
+        let moment = Moment { thread: None, event: Event::Instruction, reason: Some("pause") };
+        let patch = cx.stop_the_world(|world| self.capture.lock().step(world, moment));
+        self.publish(|shared| {
+            shared.log.push((patch, true));
+            (shared.control.goal, shared.resumptions) = (Goal::Run, 1);
+        });
     }
 
     pub fn may_stop(&self) -> bool {

@@ -12,7 +12,7 @@ pub static EXCLUSIVE_OWNER: KnownField<Reference> = KnownField::new(&OWNABLE, "e
 static PARK_BLOCKER: KnownField<Reference> = KnownField::new(&THREAD, "parkBlocker");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Reason {
+pub enum Reason {
     Entry,
     Notification,
     Parked,
@@ -22,7 +22,7 @@ enum Reason {
 pub struct Obstacle<'a> {
     pub lock: Raw<'a>,
     pub owner: Option<Raw<'a>>,
-    reason: Reason,
+    pub reason: Reason,
 }
 
 impl<'a> Obstacle<'a> {
@@ -44,8 +44,8 @@ impl<'a> Obstacle<'a> {
     }
 }
 
-/// The nodes that lie on cycles, in a graph where each has at most one successor.
-fn on_cycles(successors: &[Option<usize>]) -> Vec<usize> {
+/// The cycles of a graph where each has at most one successor.
+fn cycles(successors: &[Option<usize>]) -> Vec<Vec<usize>> {
     let (mut reached_from, mut found) = (vec![None; successors.len()], Vec::new());
     for start in 0..successors.len() {
         let mut walk = std::iter::successors(Some(start), |&node| successors[node]);
@@ -57,22 +57,28 @@ fn on_cycles(successors: &[Option<usize>]) -> Vec<usize> {
             continue;
         };
         if reached_from[repeat] == Some(start) {
-            found.extend(std::iter::successors(Some(repeat), |&node| successors[node].filter(|&next| next != repeat)));
+            found.push(
+                std::iter::successors(Some(repeat), |&node| successors[node].filter(|&next| next != repeat)).collect(),
+            );
         }
     }
     found
 }
 
+/// Each cycle of threads that wait for one another, for one of these reasons.
+pub fn deadlocks<'a>(world: &'a World, reasons: &[Reason]) -> Vec<Vec<Live<'a>>> {
+    let all: Vec<Live> = Live::all(world).collect();
+    let successor = |&live| {
+        let owner = Obstacle::of(world, live).filter(|obstacle| reasons.contains(&obstacle.reason))?.owner?;
+        all.iter().position(|other| other.object == owner)
+    };
+    let successors: Vec<_> = all.iter().map(successor).collect();
+    cycles(&successors).into_iter().map(|cycle| cycle.into_iter().map(|index| all[index]).collect()).collect()
+}
+
 fn find<'s>(cx: &mut Cx<'s>, reasons: &[Reason]) -> Result<Option<Handle<'s>>, Thrown> {
-    let deadlocked: Vec<Handle> = paused(cx, |cx, world| {
-        let all: Vec<Live> = Live::all(world).collect();
-        let successor = |&live| {
-            let owner = Obstacle::of(world, live).filter(|obstacle| reasons.contains(&obstacle.reason))?.owner?;
-            all.iter().position(|other| other.object == owner)
-        };
-        let successors: Vec<_> = all.iter().map(successor).collect();
-        on_cycles(&successors).into_iter().map(|index| cx.root(all[index].object)).collect()
-    });
+    let deadlocked: Vec<Handle> =
+        paused(cx, |cx, world| deadlocks(world, reasons).iter().flatten().map(|live| cx.root(live.object)).collect());
     if deadlocked.is_empty() {
         return Ok(None);
     }
@@ -96,6 +102,6 @@ mod tests {
     #[test]
     fn what_only_leads_to_a_cycle_is_not_on_it() {
         let successors = [Some(1), Some(2), Some(1), Some(2), None, Some(4), Some(6)];
-        assert_eq!(on_cycles(&successors), [1, 2, 6]);
+        assert_eq!(cycles(&successors), [vec![1, 2], vec![6]]);
     }
 }

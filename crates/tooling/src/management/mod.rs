@@ -1,21 +1,23 @@
 //! The interface through which `libmanagement` and `libmanagement_ext` read the VM, which the JDK calls `jmm`.
 
-mod attributes;
-mod deadlock;
+pub(crate) mod attributes;
+pub(crate) mod deadlock;
 mod flags;
 mod history;
 mod memory;
 mod notifier;
 mod pools;
-mod thread_info;
-mod threads;
+pub(crate) mod thread_info;
+pub(crate) mod threads;
 
 use std::sync::OnceLock;
 
 pub use flags::{Flag, FlagValue, Origin};
 use siphon_macros::jni_function;
 use siphon_runtime::exceptions::UNSUPPORTED_OPERATION;
-use siphon_runtime::{Cx, Thrown, vm};
+use siphon_runtime::{Cx, Handle, KnownClass, Thrown, vm};
+
+use crate::diagnosis::{self, Existing};
 
 /// That of JDK 17. JDK 21 has the next, which inserts one function.
 const VERSION_3: i32 = 0x2003_0000;
@@ -75,7 +77,7 @@ fn table(version: i32) -> Vec<usize> {
         memory::last_collection,
         threads::cpu_time,
         threads::cpu_time_of_each,
-        unsupported, // DumpHeap0
+        dump_heap,
         deadlock::find_deadlocks,
         unsupported, // SetVMGlobal, which the library calls only for a writeable flag
         threads::total_allocated_bytes,
@@ -96,6 +98,14 @@ fn table(version: i32) -> Vec<usize> {
 
 extern "C" fn get_version<const VERSION: i32>() -> i32 {
     VERSION
+}
+
+#[jni_function]
+fn dump_heap(cx: &mut Cx, path: Handle, only_live: bool) -> Result<i32, Thrown> {
+    static IO_EXCEPTION: KnownClass = KnownClass::new("java/io/IOException");
+    let path = cx.get(path).to_rust_string();
+    let dumped = diagnosis::dump_heap(cx, path.as_ref(), only_live, Existing::Keep);
+    dumped.map(|_| 0).map_err(|error| cx.throw(&IO_EXCEPTION, error))
 }
 
 #[jni_function]

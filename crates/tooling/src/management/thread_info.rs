@@ -90,7 +90,7 @@ impl<'s> Snapshot<'s> {
 }
 
 /// Nothing lists the locks of `java.util.concurrent`, so this searches the heap.
-fn owned_synchronizers<'a>(_: &'a World) -> Vec<Raw<'a>> {
+pub fn owned_synchronizers<'a>(_: &'a World) -> Vec<Raw<'a>> {
     let mut owned = Vec::new();
     let is_owned =
         |object: &Raw| OWNABLE.is_supertype_of(object.class()) && object.reference(&EXCLUSIVE_OWNER).is_some();

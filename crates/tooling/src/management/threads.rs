@@ -10,7 +10,7 @@ use siphon_runtime::{Cx, Handle, KnownField, Raw, Thread, vm};
 
 use super::attributes::UNAVAILABLE;
 
-static ID: KnownField<i64> = KnownField::new(&THREAD, "tid");
+pub static ID: KnownField<i64> = KnownField::new(&THREAD, "tid");
 /// In place of an identifier, this means the caller.
 const CURRENT: i64 = 0;
 

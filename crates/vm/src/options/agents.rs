@@ -12,9 +12,9 @@ pub const JAVA_AGENT: &[u8] = b"-javaagent:";
 
 /// An agent's library, and what to tell it.
 pub struct AgentOption {
-    library: Vec<u8>,
-    is_path: bool,
-    options: Option<Vec<u8>>,
+    pub library: Vec<u8>,
+    pub is_path: bool,
+    pub options: Option<Vec<u8>>,
 }
 
 impl AgentOption {
@@ -23,9 +23,13 @@ impl AgentOption {
             let options = Some(jar_and_options.into());
             return Some(AgentOption { library: b"instrument".into(), is_path: false, options });
         }
-        let path = option.strip_prefix(b"-agentpath:");
-        let mut parts =
-            path.or(option.strip_prefix(b"-agentlib:"))?.splitn(2, |&byte| byte == b'=').map(<[u8]>::to_vec);
+        let (path, legacy) = (option.strip_prefix(b"-agentpath:"), option.strip_prefix(b"-Xrun"));
+        let separator = if legacy.is_some() { b':' } else { b'=' };
+        let mut parts = path
+            .or(legacy)
+            .or(option.strip_prefix(b"-agentlib:"))?
+            .splitn(2, |&byte| byte == separator)
+            .map(<[u8]>::to_vec);
         Some(AgentOption { library: parts.next()?, is_path: path.is_some(), options: parts.next() })
     }
 

@@ -9,11 +9,13 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use agents::{AgentOption, JAVA_AGENT};
+pub use agents::AgentOption;
+use agents::JAVA_AGENT;
 use siphon_runtime::Options;
 use sizes::{HeapRequest, parse_size};
 
 use crate::assertions::Assertions;
+use crate::tools::{self, ToolOptions};
 
 pub const DEFAULT_STACK_BYTES: usize = 2 << 20;
 const STACK_BYTES: std::ops::RangeInclusive<usize> = 64 << 10..=1 << 30;
@@ -53,7 +55,7 @@ const WITHOUT_EFFECT: [&str; 15] = [
 ];
 
 /// Prefixes of options whose effect a program may depend on, so that ignoring them would mislead.
-const UNSUPPORTED: [&str; 2] = ["-Xbootclasspath", "-Xrun"];
+const UNSUPPORTED: [&str; 1] = ["-Xbootclasspath"];
 
 /// Properties in which the launcher describes the program. They are not among the VM's arguments.
 const LAUNCHER_PROPERTIES: [&str; 3] = ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"];
@@ -85,6 +87,7 @@ pub struct Settings {
     pub assertions: Assertions,
     pub agents: Vec<AgentOption>,
     pub inspector: siphon_inspector::Options,
+    pub tools: ToolOptions,
     pub counters_file: Option<PathBuf>,
     pub ignore_containers: bool,
     pub print_flags: bool,
@@ -111,7 +114,14 @@ impl Settings {
         }
         let runtime = &mut settings.runtime;
         (runtime.initial_heap_bytes, runtime.max_heap_bytes) = settings.heap.resolve(siphon_os::physical_memory);
+        if settings.tools.dump_on_out_of_memory || settings.tools.exit_on_out_of_memory {
+            runtime.on_out_of_memory = Some(tools::on_out_of_memory);
+        }
         Ok(settings)
+    }
+
+    pub fn property(&self, name: &str) -> Option<&[u8]> {
+        self.properties.iter().rfind(|(key, _)| key == name.as_bytes()).map(|(_, value)| &value[..])
     }
 
     fn apply(&mut self, option: &[u8]) -> Result<(), OptionError> {
@@ -156,6 +166,8 @@ impl Settings {
             "--enable-preview" => runtime.enable_preview = true,
             "-verbose" | "-verbose:class" => runtime.verbose_class = true,
             "-verbose:gc" => runtime.verbose_gc = true,
+            "--profile" | "--profile=" => return Err(invalid("option, which takes =FILE")),
+            _ if let Some(path) = option.strip_prefix("--profile=") => self.tools.profile = Some(path.into()),
             _ if let Some(flag) = option.strip_prefix("-XX:") => flags::apply(self, flag)?,
             _ if let Some(size) = option.strip_prefix("-Xms") => {
                 self.heap.initial = Some(parse_size(size).ok_or_else(|| invalid("initial heap size"))?);
@@ -219,7 +231,7 @@ fn read_if_file(option: OsString) -> Result<Vec<OsString>, OptionError> {
 }
 
 /// Splits at white space outside quotes. A backslash is an ordinary character.
-fn split_words(text: &[u8]) -> Option<Vec<OsString>> {
+pub fn split_words(text: &[u8]) -> Option<Vec<OsString>> {
     let (mut words, mut quote) = (vec![Vec::new()], None);
     for &byte in text {
         match (quote, byte) {
@@ -272,7 +284,7 @@ mod tests {
         assert_eq!(error("-Xss1k"), "Invalid thread stack size: -Xss1k");
         assert_eq!(error("--patch-module=m"), "Invalid patch: --patch-module=m");
         assert_eq!(error("-early"), "Unrecognized option: -early");
-        assert_eq!(error("-Xrunjdwp"), "Unsupported option: -Xrunjdwp");
+        assert_eq!(error("-Xbootclasspath:a"), "Unsupported option: -Xbootclasspath:a");
         assert!(parse("-XX:+Nonsense -Xnonsense -XX:+IgnoreUnrecognizedVMOptions").is_ok());
     }
 

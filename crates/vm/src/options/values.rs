@@ -1,5 +1,6 @@
 //! The values in force of the `-XX:` options that programs and launch scripts ask about.
 
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use siphon_tooling::management::FlagValue::{Bool, Bytes, Double, Integer};
@@ -10,12 +11,23 @@ use super::Settings;
 /// The options that are other spellings of flags.
 const ALIASES: [(&str, &str); 3] = [("-Xms", "InitialHeapSize"), ("-Xmx", "MaxHeapSize"), ("-Xss", "ThreadStackSize")];
 
+fn as_option(Flag { name, value, .. }: &Flag) -> String {
+    match *value {
+        Bool(on) => format!("-XX:{}{name}", if on { '+' } else { '-' }),
+        Integer(number) => format!("-XX:{name}={number}"),
+        Bytes(bytes) => format!("-XX:{name}={bytes}"),
+        Double(number) => format!("-XX:{name}={number:.6}"),
+    }
+}
+
 impl Settings {
     pub fn flags(&self) -> Vec<Flag> {
         let runtime = &self.runtime;
         let settable = [
             ("ActiveProcessorCount", Integer(runtime.processor_count.map_or(-1, |count| count as i64))),
             ("DisableExplicitGC", Bool(runtime.disable_explicit_gc)),
+            ("ExitOnOutOfMemoryError", Bool(self.tools.exit_on_out_of_memory)),
+            ("HeapDumpOnOutOfMemoryError", Bool(self.tools.dump_on_out_of_memory)),
             ("InitialHeapSize", Bytes(runtime.initial_heap_bytes)),
             ("MaxDirectMemorySize", Bytes(self.max_direct_bytes)),
             ("MaxHeapSize", Bytes(runtime.max_heap_bytes)),
@@ -30,7 +42,6 @@ impl Settings {
         ];
         // These describe the VM, whatever the command line asked for.
         let fixed = [
-            ("HeapDumpOnOutOfMemoryError", Bool(false)),
             ("ObjectAlignmentInBytes", Integer(siphon_layout::object::ALIGNMENT as i64)),
             ("ReservedCodeCacheSize", Bytes(siphon_layout::space::CODE.len())),
             ("TieredCompilation", Bool(false)),
@@ -61,6 +72,18 @@ impl Settings {
             "MaxHeapSize" => Origin::Ergonomic,
             _ => Origin::Default,
         }
+    }
+
+    /// A flag as it would be given on the command line.
+    pub fn flag(&self, name: &OsStr) -> Option<String> {
+        self.flags().iter().find(|flag| name == flag.name).map(as_option)
+    }
+
+    /// A line of the flags that do not have their default values.
+    pub fn set_flags(&self) -> String {
+        let flags = self.flags();
+        flags.iter().filter(|flag| flag.origin != Origin::Default).map(|flag| as_option(flag) + " ").collect::<String>()
+            + "\n"
     }
 
     /// The table of `-XX:+PrintFlagsFinal`, in the columns that launch scripts read.

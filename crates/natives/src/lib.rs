@@ -9,6 +9,7 @@
 pub mod arraycopy;
 mod clocks;
 mod continuation;
+mod inflater;
 mod intrinsics;
 mod invoke;
 mod modules;

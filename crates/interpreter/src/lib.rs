@@ -30,6 +30,6 @@ pub use arch::{adapter_address, interpreter_return, unwind_address};
 pub use continuation::{suspended_activations, suspended_locks};
 pub use entry::{entries, set_compiled_entry};
 pub use link::resolve_instruction;
-pub use observer::{Observer, arm_observer, may_compile, set_observer};
+pub use observer::*;
 pub use profile::{Observed, Profile, SiteProfile, TypeProfile, forget_dead_classes};
 pub use resume::{FrameImage, Resume, resume};

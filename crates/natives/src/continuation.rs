@@ -61,13 +61,17 @@ fn take_threads_to_unblock<'s>(cx: &mut Cx<'s>) -> Option<Handle<'s>> {
     TO_UNBLOCK.take(cx)
 }
 
-// The rest are events for JVM TI agents and the flight recorder, which the VM does not have.
-
 #[native("java/lang/VirtualThread.notifyJvmtiStart", export = "JVM_VirtualThreadStart")]
-fn notify_start(_: &mut Cx, _: Handle) {}
+fn notify_start(cx: &mut Cx, _: Handle) {
+    cx.tell_agents(siphon_runtime::AgentEvent::ThreadStarted);
+}
 
 #[native("java/lang/VirtualThread.notifyJvmtiEnd", export = "JVM_VirtualThreadEnd")]
-fn notify_end(_: &mut Cx, _: Handle) {}
+fn notify_end(cx: &mut Cx, _: Handle) {
+    cx.tell_agents(siphon_runtime::AgentEvent::ThreadEnding);
+}
+
+// The rest are events that neither agents nor a flight recorder get.
 
 #[native("java/lang/VirtualThread.notifyJvmtiMount", export = "JVM_VirtualThreadMount")]
 fn notify_mount(_: &mut Cx, _: Handle, _hide: bool) {}

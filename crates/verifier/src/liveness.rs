@@ -5,7 +5,7 @@ use std::fmt;
 use siphon_classfile::{Bci, Code, Instruction};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Block, BlockId, ControlFlow};
+use crate::{Block, BlockId, ControlFlow, State};
 
 /// A set of local variables. A `long` or `double` is there by its first slot alone.
 #[derive(Clone, PartialEq, Eq)]
@@ -72,12 +72,15 @@ impl Effect {
 #[derive(Clone, Debug)]
 pub struct Liveness {
     live_in: Box<[LocalSet]>,
+    /// Whether no local ever dies.
+    is_total: bool,
 }
 
 impl Liveness {
     pub(crate) fn of(graph: &ControlFlow, code: &Code<'_>) -> Self {
         let effects: Vec<_> = graph.blocks().iter().map(|block| Effect::of(block, code, block.start)).collect();
-        let mut liveness = Self { live_in: effects.iter().map(|effect| effect.read_first.clone()).collect() };
+        let live_in = effects.iter().map(|effect| effect.read_first.clone()).collect();
+        let mut liveness = Self { live_in, is_total: false };
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for id in graph.ids().rev() {
@@ -91,12 +94,27 @@ impl Liveness {
         liveness
     }
 
+    /// As a debugger has it, which may read any local that holds a value.
+    pub(crate) fn total(graph: &ControlFlow, code: &Code<'_>, state: impl Fn(BlockId) -> State) -> Self {
+        let assigned = |block| {
+            let (mut live, state) = (LocalSet::empty(code), state(block));
+            (0..).zip(state.locals()).filter(|(_, ty)| ty.kind().is_some()).for_each(|(local, _)| live.insert(local));
+            live
+        };
+        Self { live_in: graph.ids().map(assigned).collect(), is_total: true }
+    }
+
     pub fn live_in(&self, block: BlockId) -> &LocalSet {
         &self.live_in[block.index()]
     }
 
     /// The live locals just before the instruction of `block` at `bci`.
     pub fn live_at(&self, block: &Block, code: &Code<'_>, bci: Bci) -> LocalSet {
+        if self.is_total {
+            let mut all = LocalSet::empty(code);
+            (0..code.max_locals.into()).for_each(|local| all.insert(local));
+            return all;
+        }
         self.before(block, &Effect::of(block, code, bci))
     }
 

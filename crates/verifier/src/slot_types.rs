@@ -62,6 +62,14 @@ impl SlotTypes {
         self.liveness.get_or_init(|| Liveness::of(&self.graph, &self.code(class)))
     }
 
+    /// Makes every local that holds a value count as live, unless liveness has been asked for or types depend on it.
+    pub fn keep_locals(&self, class: &ClassFile<'_>) {
+        if !self.has_subroutines {
+            self.liveness
+                .get_or_init(|| Liveness::total(&self.graph, &self.code(class), |b| self.entry_state(class, b)));
+        }
+    }
+
     /// The state at the start of a block.
     pub fn entry_state(&self, class: &ClassFile<'_>, block: BlockId) -> State {
         let monitors = self.monitors.as_ref().map_or(0, |monitors| monitors.entered[block.index()]);

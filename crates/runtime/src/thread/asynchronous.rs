@@ -34,7 +34,8 @@ impl Thread {
 
     /// What `header.stack_limit` holds outside a pause.
     pub(super) fn resting_limit(&self) -> usize {
-        if self.must_throw() || self.suspended.load(Relaxed) { ATTENTION } else { self.java_stack_limit() }
+        let is_wanted = self.must_throw() || self.suspended.load(Relaxed) || self.interprets_only.load(Relaxed);
+        if is_wanted { ATTENTION } else { self.java_stack_limit() }
     }
 }
 

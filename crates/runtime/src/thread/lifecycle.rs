@@ -12,6 +12,7 @@ use siphon_os::{Mapping, SignalStack};
 use super::{CURRENT, Census, NATIVE_STACK_RESERVE, Parker, Thread, ThreadStatus};
 use crate::exceptions::OUT_OF_MEMORY;
 use crate::jdk::{THREAD, THREAD_DAEMON, THREAD_STACK_SIZE};
+use crate::vm::AgentEvent;
 use crate::{Cx, Handle, KnownField, KnownMethod, Raw, Reference, Thrown, vm};
 
 const HANDLE_STACK_BYTES: usize = 64 << 20;
@@ -57,6 +58,7 @@ impl Thread {
             must_throw: AtomicBool::default(),
             stopped_with: Cell::default(),
             suspended: AtomicBool::default(),
+            interprets_only: AtomicBool::default(),
             gap: Cell::default(),
             signal_stack: SignalStack::new()?,
             java_stack_limit: Cell::default(),
@@ -93,6 +95,7 @@ impl Thread {
         thread.random.store(number.wrapping_mul(0x9e37_79b9) | 1, Ordering::Relaxed);
         thread.permit.try_take();
         [&thread.must_throw, &thread.suspended].into_iter().for_each(|flag| flag.store(false, Ordering::Relaxed));
+        thread.interprets_only.store(false, Ordering::Relaxed);
         thread.signal_stack.install();
         thread.statistics.begin();
         threads.attached.lock().push(thread);
@@ -160,6 +163,7 @@ impl Cx<'_> {
                 let object = cx.load_handle(root).expect("the starter holds the root");
                 cx.adopt_thread_object(object, daemon);
                 _ = started.send(());
+                cx.tell_agents(AgentEvent::ThreadStarted);
                 if vm().jdk.has_virtual_threads() || !cx.get(object).get(&STILLBORN) {
                     // `detach` reports what this throws.
                     _ = cx.call(&RUN, &[object.into()]);
@@ -190,6 +194,7 @@ impl Cx<'_> {
         if let Err(thrown) = self.call(&EXIT, &[object.into()]) {
             self.catch(thrown);
         }
+        self.tell_agents(AgentEvent::ThreadEnding);
         self.release_all_monitors();
         // `Thread.join` waits on the object until the thread is no longer alive.
         self.synchronized(object, |cx| {

@@ -55,6 +55,8 @@ pub struct Thread {
     /// That exception, if `Thread.stop` has sent it.
     stopped_with: Cell<usize>,
     suspended: AtomicBool,
+    /// Whether a debugger follows the thread, which then enters no compiled code. It changes only during a pause.
+    pub interprets_only: AtomicBool,
     /// The place of a continuation's frames that are still frozen.
     pub gap: Cell<Option<Gap>>,
     signal_stack: SignalStack,

@@ -56,6 +56,7 @@ pub fn become_java_thread(cx: &mut Cx, group: Group, name: Option<Utf8>, daemon:
     if !vm().jdk.has_virtual_threads() {
         cx.call(&ADD_TO_GROUP, &[group.into(), object.into()])?;
     }
+    cx.tell_agents(siphon_runtime::AgentEvent::ThreadStarted);
     Ok(())
 }
 

@@ -53,6 +53,8 @@ pub struct Request {
     pub precise: bool,
     /// Whether to deoptimise now and then for no reason.
     pub stress: bool,
+    /// Whether every object must exist, for a debugger to find.
+    pub keeps_objects: bool,
     /// The size of the vectors that the processor has, or zero.
     pub vector_bytes: u32,
 }
@@ -68,7 +70,9 @@ pub enum Bailout {
 pub fn optimize(program: &mut impl Program, request: Request) -> Result<Graph, Bailout> {
     let mut graph = parse(program, request)?;
     passes::simplify(&mut graph);
-    passes::replace_objects(&mut graph, |class| !program.class(class).is_reference);
+    if !request.keeps_objects {
+        passes::replace_objects(&mut graph, |class| !program.class(class).is_reference);
+    }
     passes::coarsen_locks(&mut graph);
     if passes::remove_branches(&mut graph) {
         passes::simplify(&mut graph);

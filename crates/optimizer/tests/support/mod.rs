@@ -66,8 +66,16 @@ impl Fake {
     pub fn optimize(mut self, name: &str) -> Graph {
         let method = method_named(ClassId(1), name.into());
         let vector_bytes = self.vector_bytes;
-        let request =
-            Request { method, osr: None, prune: true, thorough: true, precise: false, stress: false, vector_bytes };
+        let request = Request {
+            method,
+            osr: None,
+            prune: true,
+            thorough: true,
+            precise: false,
+            stress: false,
+            keeps_objects: false,
+            vector_bytes,
+        };
         optimize(&mut self, request).unwrap()
     }
 }

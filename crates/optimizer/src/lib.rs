@@ -70,9 +70,7 @@ pub enum Bailout {
 pub fn optimize(program: &mut impl Program, request: Request) -> Result<Graph, Bailout> {
     let mut graph = parse(program, request)?;
     passes::simplify(&mut graph);
-    if !request.keeps_objects {
-        passes::replace_objects(&mut graph, |class| !program.class(class).is_reference);
-    }
+    passes::replace_objects(&mut graph, |class| !request.keeps_objects && !program.class(class).is_reference);
     passes::coarsen_locks(&mut graph);
     if passes::remove_branches(&mut graph) {
         passes::simplify(&mut graph);

@@ -346,6 +346,12 @@ fn a_box_that_a_loop_carries_exists_only_in_frame_states() {
 }
 
 #[test]
+fn a_debugger_gets_real_boxes() {
+    let graph = Fake { keeps_objects: true, ..Fake::default() }.optimize("boxing").to_string();
+    assert!(graph.contains("New") && !graph.contains("Box"), "{graph}");
+}
+
+#[test]
 fn a_confined_objects_lock_is_only_counted() {
     assert_snapshot!(format!("{:#}", Fake::default().optimize("lockingAlone")), @"
     b0: x1.00

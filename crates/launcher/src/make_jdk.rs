@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! bin/java, bin/javac, ...    one copy of this executable, under each name
-//! lib/server/libjvm.so        the same, so that nothing can load HotSpot from here
+//! lib/server/libjvm.so        the library from beside this executable, or else the executable: never HotSpot
 //! lib/base                    a link to the installed JDK
 //! everything else             a link to its namesake there
 //! ```
@@ -59,8 +59,10 @@ fn populate(base: &Path, home: &Path) -> io::Result<()> {
 
     // A command tells its home and its name from its own path, which a symbolic link would lose.
     let java = bin.join("java");
-    fs::copy(env::current_exe()?, &java)?;
-    let tools = names_in(&base.join("bin"))?.into_iter().filter(|name| Tool::named(name).is_some());
-    let mut copies = tools.map(|name| bin.join(name)).chain([lib.join("server/libjvm.so")]);
-    copies.try_for_each(|copy| fs::hard_link(&java, copy))
+    let executable = env::current_exe()?;
+    fs::copy(&executable, &java)?;
+    let mut tools = names_in(&base.join("bin"))?.into_iter().filter(|name| Tool::named(name).is_some());
+    tools.try_for_each(|name| fs::hard_link(&java, bin.join(name)))?;
+    let (library, copy) = (executable.with_file_name("libjvm.so"), lib.join("server/libjvm.so"));
+    if library.is_file() { fs::copy(library, copy).map(drop) } else { fs::hard_link(&java, copy) }
 }

@@ -24,14 +24,20 @@ pub struct Scratch {
 impl Scratch {
     /// One for each JDK, holding the classes of these fixtures.
     pub fn on_each_jdk(sources: &[&str]) -> [Scratch; VERSIONS.len()] {
-        VERSIONS.map(|version| {
-            let scratch = Scratch { jdk: Jdk::find(version).unwrap(), directory: TempDir::new().unwrap() };
-            if !sources.is_empty() {
-                let javac = scratch.jdk.tool("javac").args(["-encoding", "UTF-8", "-d", "."]);
-                scratch.output(javac.args(sources.iter().map(|source| fixture(source))));
-            }
-            scratch
-        })
+        VERSIONS.map(|version| Scratch::on_jdk(version, sources))
+    }
+
+    pub fn on_newest_jdk(sources: &[&str]) -> Scratch {
+        Scratch::on_jdk(VERSIONS[VERSIONS.len() - 1], sources)
+    }
+
+    fn on_jdk(version: u32, sources: &[&str]) -> Scratch {
+        let scratch = Scratch { jdk: Jdk::find(version).unwrap(), directory: TempDir::new().unwrap() };
+        if !sources.is_empty() {
+            let javac = scratch.jdk.tool("javac").args(["-encoding", "UTF-8", "-d", "."]);
+            scratch.output(javac.args(sources.iter().map(|source| fixture(source))));
+        }
+        scratch
     }
 
     pub fn siphon(&self, arguments: &[&str]) -> Invocation {

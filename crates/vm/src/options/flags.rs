@@ -24,6 +24,7 @@ const FLAGS: &[(&str, Flag)] = &[
     ("BytecodeVerificationLocal", Switch(|s, on| s.runtime.verify_all = on)),
     ("BytecodeVerificationRemote", Switch(|s, on| s.runtime.verify_none = !on)),
     ("CompileCommand", Valued(|s, v| text(v).map(|command| s.runtime.compile_commands.push(command.into())))),
+    ("CompileCommandFile", Valued(read_compile_commands)),
     ("CountersFile", Valued(|s, v| text(v).map(|path| s.counters_file = Some(path.into())))),
     ("DisableAttachMechanism", Switch(|s, on| s.tools.disable_attach = on)),
     ("DisableExplicitGC", Switch(|s, on| s.runtime.disable_explicit_gc = on)),
@@ -66,6 +67,15 @@ fn text(value: &str) -> Option<&str> {
 
 fn percentage(value: &str) -> Option<f64> {
     value.parse().ok().filter(|share| (0.0..=100.0).contains(share))
+}
+
+/// A command on each line. JMH keeps its blackholes from being optimised away with these.
+fn read_compile_commands(settings: &mut Settings, path: &str) -> Option<()> {
+    let text = std::fs::read_to_string(path).inspect_err(|error| eprintln!("siphon: warning: {path}: {error}"));
+    let lines = text.iter().flat_map(|text| text.lines()).map(str::trim);
+    let commands = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
+    settings.runtime.compile_commands.extend(commands.map(String::from));
+    Some(())
 }
 
 fn limit_direct_memory(settings: &mut Settings, bytes: usize) {

@@ -99,9 +99,10 @@ pub fn save_at_exit(cx: &mut Cx) {
     }
 }
 
-/// Saves whenever the program has stopped meeting new code, so that a server that is killed restarts warm.
+/// Saves whenever the program has stopped meeting new code, so that a server that is killed restarts warm. In
+/// [`Mode::Sync`] the exit would have to wait for such a worker, which a busy machine starves.
 fn save_as_it_runs() {
-    let Some(cache) = cache().filter(|cache| cache.directory.mode != Mode::ReadOnly) else { return };
+    let Some(cache) = cache().filter(|cache| cache.directory.mode == Mode::Auto) else { return };
     _ = thread::Builder::new().name("cache".into()).stack_size(64 << 10).spawn(move || {
         let mut used = 0;
         for (tick, interval) in

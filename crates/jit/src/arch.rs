@@ -177,3 +177,25 @@ pub fn trampoline(target: usize) -> Vec<u8> {
     // jmp [rip]
     [&[0xff, 0x25, 0, 0, 0, 0][..], &target.to_le_bytes()].concat()
 }
+
+/// A form of [`Leaf::CopyBytes`](siphon_optimizer::Leaf) that copies a short range without a branch on its length,
+/// if the processor has masks.
+pub fn masked_copy() -> Option<unsafe extern "C" fn(usize, usize, usize, usize, usize)> {
+    use std::arch::is_x86_feature_detected as has;
+    use std::arch::x86_64::{_bzhi_u32, _mm256_mask_storeu_epi8, _mm256_maskz_loadu_epi8};
+
+    #[target_feature(enable = "avx512bw,avx512vl,bmi2")]
+    unsafe extern "C" fn copy(from: usize, from_offset: usize, to: usize, to_offset: usize, bytes: usize) {
+        let (from, to) = ((from + from_offset) as *const i8, (to + to_offset) as *mut i8);
+        // SAFETY: the caller vouches for the ranges, and the mask keeps both accesses within them.
+        unsafe {
+            if bytes > 32 {
+                return std::ptr::copy(from, to, bytes);
+            }
+            let mask = _bzhi_u32(u32::MAX, bytes as u32);
+            _mm256_mask_storeu_epi8(to, mask, _mm256_maskz_loadu_epi8(mask, from));
+        }
+    }
+    let is_allowed = siphon_runtime::vm().options.use_avx.is_none_or(|level| level >= 3);
+    (is_allowed && has!("avx512bw") && has!("avx512vl") && has!("bmi2")).then_some(copy)
+}

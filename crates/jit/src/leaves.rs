@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use siphon_classfile::BasicType;
 use siphon_heap::barrier;
-use siphon_layout::object::{HEADER_BYTES, array_base};
+use siphon_layout::object::{HEADER_BYTES, array_base, decompress};
+use siphon_method_area::Class;
 use siphon_optimizer::Leaf;
 use siphon_runtime::jdk::CLONEABLE;
 use siphon_runtime::{Raw, vm};
@@ -17,7 +18,7 @@ const STRESS_PERIOD: u32 = 97;
 pub fn address_of(leaf: Leaf) -> usize {
     let function = match leaf {
         Leaf::Remainder => remainder as *const (),
-        Leaf::CopyBytes => copy_bytes as _,
+        Leaf::CopyBytes => crate::arch::masked_copy().map_or(copy_bytes as _, |copy| copy as _),
         Leaf::TryArrayCopy => try_array_copy as _,
         Leaf::Mismatch => mismatch as _,
         Leaf::BytesEqual => bytes_equal as _,
@@ -38,26 +39,8 @@ extern "C" fn remainder(a: f64, b: f64) -> f64 {
 /// # Safety
 /// Both ranges must lie within objects.
 unsafe extern "C" fn copy_bytes(from: usize, from_offset: usize, to: usize, to_offset: usize, bytes: usize) {
-    /// Copies the first and the last `T`, which between them cover all the bytes.
-    #[inline(always)]
-    unsafe fn ends<T>(from: usize, to: usize, bytes: usize) {
-        let last = bytes - size_of::<T>();
-        // SAFETY: both lie in the ranges, and are read before either is written.
-        unsafe {
-            let (head, tail) = ((from as *const T).read_unaligned(), ((from + last) as *const T).read_unaligned());
-            (to as *mut T).write_unaligned(head);
-            ((to + last) as *mut T).write_unaligned(tail);
-        }
-    }
-    let (from, to) = (from + from_offset, to + to_offset);
     // SAFETY: the caller vouches for the ranges.
-    unsafe {
-        match bytes {
-            4..8 => ends::<u32>(from, to, bytes),
-            8..=16 => ends::<u64>(from, to, bytes),
-            _ => std::ptr::copy(from as *const u8, to as *mut u8, bytes),
-        }
-    }
+    unsafe { std::ptr::copy((from + from_offset) as *const u8, (to + to_offset) as *mut u8, bytes) }
 }
 
 extern "C" fn try_array_copy(source: Passed, from: i32, destination: Passed, to: i32, length: i32) -> u32 {
@@ -70,28 +53,39 @@ extern "C" fn try_array_copy(source: Passed, from: i32, destination: Passed, to:
     if from + length > source.length() || to + length > destination.length() {
         return 0;
     }
-    if source.class() != class && !source.class().is_subtype_of(class) {
-        // The arrays differ, so the interpreter can repeat a part of the copy unseen.
-        let mut last_fit = class.component();
-        let mut fits = |element: Raw| {
-            let found = Some(element.class());
-            found == std::mem::replace(&mut last_fit, found)
-                || class.component().is_some_and(|c| element.class().is_subtype_of(c))
-        };
-        let copy = |index| {
-            let element = source.element(from + index);
-            element.is_none_or(&mut fits).then(|| destination.set_element(to + index, element))
-        };
-        return (0..length).try_for_each(copy).is_some().into();
-    }
     let shift = class.header().element_shift;
-    let start = destination.data().addr() + (to << shift);
-    // SAFETY: both ranges lie within their arrays, and the destination can hold every element of the source.
-    unsafe { copy_bytes(source.data().addr(), from << shift, start, 0, length << shift) };
+    let (origin, start) = (source.data().addr() + (from << shift), destination.data().addr() + (to << shift));
+    let mut copied = length;
+    match class.component().filter(|_| source.class() != class && !source.class().is_subtype_of(class)) {
+        // SAFETY: both ranges lie within their arrays. Those differ, so the interpreter can repeat a part unseen.
+        Some(component) => copied = unsafe { copy_instances(origin as _, start as _, length, component) },
+        // SAFETY: likewise, and the destination can hold every element of the source.
+        None => unsafe { copy_bytes(origin, 0, start, 0, length << shift) },
+    }
     if element == Some(BasicType::Reference) && length > 0 {
         barrier::mark_cards(start..start + (length << shift));
     }
-    1
+    (copied == length).into()
+}
+
+/// Copies references for as long as they are null or instances of `class`, and returns how many. It marks no card.
+///
+/// # Safety
+/// Both ranges must be elements of arrays of references.
+unsafe fn copy_instances(from: *const u32, to: *mut u32, length: usize, class: &Class) -> usize {
+    let mut last_fit = class;
+    for index in 0..length {
+        // SAFETY: the element is null or an object's. It is read once, so a racing store cannot evade the test.
+        unsafe {
+            let element = from.add(index).read_volatile();
+            match Raw::from_address(decompress(element)).map(Raw::class) {
+                Some(found) if found != last_fit && !found.is_subtype_of(class) => return index,
+                found => last_fit = found.unwrap_or(last_fit),
+            }
+            to.add(index).write(element);
+        }
+    }
+    length
 }
 
 /// # Safety

@@ -1,5 +1,7 @@
 //! AES, its counter mode and GHASH, which together are nearly all the work of AES-GCM.
 
+mod arch;
+
 use std::cell::RefCell;
 
 use aes::cipher::{BlockCipherDecrypt, BlockCipherEncrypt, KeyInit};
@@ -15,6 +17,7 @@ const BATCH: usize = 64;
 
 static AES: KnownClass = KnownClass::new("com/sun/crypto/provider/AESCrypt");
 static KEY: KnownField<Reference> = KnownField::new(&AES, "lastKey");
+static ROUND_KEYS: KnownField<Reference> = KnownField::new(&AES, "K");
 static FEEDBACK: KnownClass = KnownClass::new("com/sun/crypto/provider/FeedbackCipher");
 static CIPHER: KnownField<Reference> = KnownField::new(&FEEDBACK, "embeddedCipher");
 static COUNTER_MODE: KnownClass = KnownClass::new("com/sun/crypto/provider/CounterMode");
@@ -40,12 +43,7 @@ fn crypt(cipher: Raw<'_>, blocks: &mut [Block], encrypts: bool) {
         blocks: &mut [Block],
         encrypts: bool,
     ) {
-        match (blocks, encrypts) {
-            ([block], true) => schedule.encrypt_block(block),
-            ([block], false) => schedule.decrypt_block(block),
-            (blocks, true) => schedule.encrypt_blocks(blocks),
-            (blocks, false) => schedule.decrypt_blocks(blocks),
-        }
+        if encrypts { schedule.encrypt_blocks(blocks) } else { schedule.decrypt_blocks(blocks) }
     }
     let key = cipher.reference(&KEY).expect("a cipher in use has a key").elements::<u8>();
     let expand = || match key.len() {
@@ -71,8 +69,12 @@ fn block_at(bytes: Raw<'_>, offset: usize) -> [u8; BLOCK] {
 }
 
 fn crypt_block(cx: &Cx, cipher: Handle, from: (Handle, i32), to: (Handle, i32), encrypts: bool) {
-    let mut block = [Block::from(block_at(cx.get(from.0), from.1 as usize))];
-    crypt(cx.get(cipher), &mut block, encrypts);
+    let (cipher, mut block) = (cx.get(cipher), [Block::from(block_at(cx.get(from.0), from.1 as usize))]);
+    let round_keys = cipher.reference(&ROUND_KEYS).expect("a cipher in use has a key").elements();
+    match arch::crypt_block(round_keys, block[0].into(), encrypts) {
+        Some(result) => block[0] = result.into(),
+        None => crypt(cipher, &mut block, encrypts),
+    }
     cx.get(to.0).set_elements(to.1 as usize, &block[0][..]);
 }
 

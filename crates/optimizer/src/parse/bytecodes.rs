@@ -55,6 +55,8 @@ impl<P: Program> Parser<'_, P> {
                 self.convert(x, to)
             }
             Lcmp | FloatCmp(..) => {
+                // A guard on the result would otherwise need it in its state, and so have it computed.
+                self.checkpoint();
                 let [a, b] = self.operands();
                 self.binary(crate::Binary::Compare(if let FloatCmp(_, nan) = instruction { nan } else { 0 }), a, b)
             }

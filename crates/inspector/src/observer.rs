@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use siphon_classfile::Bci;
 use siphon_interpreter::{Observer, arm_observer, set_observer};
 use siphon_method_area::Method;
-use siphon_runtime::Cx;
+use siphon_runtime::{Cx, vm};
 
 use crate::live::Session;
 use crate::recording::Recorder;
@@ -24,12 +24,15 @@ struct Inspector {
     /// Whether the program proper has begun. The JDK's boot and the source launcher's compiler come before it.
     has_begun: AtomicBool,
     has_reached_main: AtomicBool,
+    /// Whether it has joined a running program, which keeps its speed while nothing is to stop it.
+    is_late: bool,
     tracer: Option<Tracer>,
     recorder: Option<Recorder>,
     session: Option<&'static Session>,
 }
 
 static INSPECTOR: OnceLock<Inspector> = OnceLock::new();
+static IS_ARMED: AtomicBool = AtomicBool::new(false);
 
 /// Does what `options` ask, if anything. Call it once the VM exists, and before any bytecode runs.
 pub fn start(options: &Options, properties: &[(Vec<u8>, Vec<u8>)]) -> Result<(), Error> {
@@ -44,9 +47,9 @@ pub fn start(options: &Options, properties: &[(Vec<u8>, Vec<u8>)]) -> Result<(),
 
 /// Serves the page for a program that is already running, without pausing it, and returns the URL.
 pub fn start_late(cx: &mut Cx, properties: &[(Vec<u8>, Vec<u8>)]) -> Result<String, Error> {
-    if INSPECTOR.get().is_none() {
+    if INSPECTOR.get().is_none() && !vm().is_debugged.load(Relaxed) {
         let inspector = Inspector::new(&Options { inspect: Some(0), ..Options::default() }, properties, true)?;
-        siphon_runtime::vm().keeps_all_classes.store(true, Relaxed);
+        vm().keeps_all_classes.store(true, Relaxed);
         inspector.session.into_iter().for_each(|session| session.join(cx));
         inspector.install();
     }
@@ -64,7 +67,9 @@ pub fn finish() {
 fn rearm() {
     static DECIDING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
     let _deciding = DECIDING.lock();
-    arm_observer(INSPECTOR.get().is_some_and(|i| i.is_taking_notes() || i.session.is_some_and(Session::may_stop)));
+    let is_wanted = INSPECTOR.get().is_some_and(|i| i.is_taking_notes() || i.session.is_some_and(Session::may_stop));
+    IS_ARMED.store(is_wanted, Relaxed);
+    arm_observer(is_wanted);
 }
 
 /// Whether running the method means that the program proper has begun.
@@ -89,6 +94,7 @@ impl Inspector {
             selection,
             has_begun: is_late.into(),
             has_reached_main: is_late.into(),
+            is_late,
             tracer: options.trace.then(Tracer::default),
             recorder: recorder.transpose()?,
             session: options.inspect.map(|port| Session::serve(port, capture(), rearm)).transpose()?,
@@ -143,6 +149,7 @@ impl Observer for Inspector {
     }
 
     fn may_compile(&self, method: &'static Method) -> bool {
-        !(self.is_taking_notes() || self.session.is_some()) || !self.follows(method)
+        let may_stop = if self.is_late { IS_ARMED.load(Relaxed) } else { self.session.is_some() };
+        !(self.is_taking_notes() || may_stop) || !self.follows(method)
     }
 }

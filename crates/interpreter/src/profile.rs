@@ -132,7 +132,8 @@ impl TypeSite {
 
 /// Takes the classes that are being unloaded out of every profile.
 pub fn forget_dead_classes() {
-    let methods = vm().method_area.classes().into_iter().flat_map(Class::methods);
+    let classes = vm().method_area.classes().into_iter();
+    let methods = classes.flat_map(|class| class.versions().chain([class])).flat_map(Class::methods);
     for decoded in methods.filter_map(Decoded::of) {
         for index in decoded.indices().filter(|&index| decoded.flags(index).contains(Flags::TYPE_SITE)) {
             // SAFETY: the flag says that `a` is a site.

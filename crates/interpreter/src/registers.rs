@@ -193,11 +193,6 @@ impl Registers {
     }
 
     #[inline(always)]
-    pub fn stack_is_empty(self) -> bool {
-        self.sp.addr() == self.header().addr()
-    }
-
-    #[inline(always)]
     pub fn clear_stack(&mut self) {
         self.sp = self.header().cast();
     }

@@ -114,7 +114,9 @@ steps! {
         // SAFETY: the image's last frame is complete, with its state saved.
         r = unsafe { Registers::restore(r.thread, r.fp) };
         match HOW.get() {
-            Resume::Execute => r,
+            Resume::Execute => r.decoded().map_or(r, |decoded| {
+                r.at(decoded.address(decoded.entry_at(decoded.bci(decoded.index_of(r.operation())))))
+            }),
             Resume::Enter => r.at(r.method().interpreter.code.load(Relaxed)),
             Resume::Return(bits) => take_result(r, bits),
             Resume::Throw => r.go::<Throw>(),

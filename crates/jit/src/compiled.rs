@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use siphon_codegen::{Code, RelocationKind, Tables, Target, call_instruction};
 use siphon_method_area::{Class, Method};
 use siphon_runtime::classes::keep_classes_loaded;
+use siphon_runtime::thread::World;
 use siphon_runtime::{Cx, fatal, vm};
 
 use crate::code_space::{self, CODE_SPACE};
 use crate::names::Names;
 use crate::oracle::unique_target;
-use crate::policy::Task;
+use crate::policy::{Registry, Task};
 use crate::unloading::Home;
 use crate::{arch, entries, jit};
 
@@ -137,16 +138,16 @@ pub fn discard_contradicted(cx: &mut Cx, class: &'static Class) {
 }
 
 pub fn discard(cx: &mut Cx, all: &[&'static Compiled]) {
-    if all.is_empty() {
-        return;
+    if !all.is_empty() {
+        cx.stop_the_world(|world| discard_in(world, &mut jit().registry.lock(), all));
     }
-    cx.stop_the_world(|_| {
-        let mut registry = jit().registry.lock();
-        for compiled in all.iter().filter(|compiled| !compiled.is_discarded()) {
-            registry.withdraw(compiled);
-            crate::worker::report(compiled.task, format_args!("discarded"));
-            // SAFETY: the world is stopped, and the code has just been withdrawn.
-            unsafe { compiled.discard() }
-        }
-    });
+}
+
+pub fn discard_in(_: &World, registry: &mut Registry, all: &[&'static Compiled]) {
+    for compiled in all.iter().filter(|compiled| !compiled.is_discarded()) {
+        registry.withdraw(compiled);
+        crate::worker::report(compiled.task, format_args!("discarded"));
+        // SAFETY: the world is stopped, and the code has just been withdrawn.
+        unsafe { compiled.discard() }
+    }
 }

@@ -32,6 +32,7 @@ mod remembered;
 mod saving;
 mod session;
 mod timeline;
+mod tools;
 mod unloading;
 mod worker;
 
@@ -42,7 +43,8 @@ use parking_lot::{Condvar, Mutex};
 use siphon_classfile::BasicType;
 use siphon_method_area::{Class, Method, Placement};
 use siphon_runtime::stack::{CompiledFrame, FrameValues, Resumption};
-use siphon_runtime::{ClassEvent, Compiler, Cx, HotLoop, Identity, vm};
+use siphon_runtime::thread::World;
+use siphon_runtime::{AgentEvent, ClassEvent, Compiler, Cx, HotLoop, Identity, vm};
 
 use crate::commands::Commands;
 use crate::frames::Stopped;
@@ -119,7 +121,7 @@ pub fn install() {
         remembered,
         timeline,
     }));
-    cache.into_iter().for_each(|cache| cache.add_keeper(saving::KEEPER));
+    cache.into_iter().for_each(|cache| cache.add_keeper(tools::KEEPER));
 }
 
 /// Keeps the compiler's thread out of all shared state for as long as the result lasts. The caller must be safe.
@@ -155,6 +157,14 @@ impl Compiler for Jit {
         compiled::discard_contradicted(cx, class);
     }
 
+    fn discard_naming(&self, world: &World, methods: &[&'static Method]) {
+        tools::discard_naming(world, methods);
+    }
+
+    fn discard_frame(&self, world: &World, frame: CompiledFrame) {
+        compiled::discard_in(world, &mut self.registry.lock(), &[Stopped::at(frame).compiled]);
+    }
+
     fn visit_references(&self, frame: CompiledFrame, visit: &mut dyn FnMut(*mut usize)) {
         Stopped::at(frame).references().for_each(visit);
     }
@@ -176,6 +186,7 @@ impl Compiler for Jit {
     }
 
     fn unwind(&self, cx: &mut Cx, frame: CompiledFrame) -> Option<Resumption> {
+        cx.tell_agents(AgentEvent::Unwinding);
         Stopped::at(frame).unwind(cx)
     }
 }

@@ -99,7 +99,7 @@ impl LiveOracle {
     pub fn new(root: &'static Method, thread: &'static Thread, profiles: Rc<Profiles>) -> LiveOracle {
         let (names, ids, method_infos, assumptions) = Default::default();
         let mut oracle = LiveOracle { thread, names, ids, method_infos, assumptions, profiles };
-        oracle.method_id(root);
+        oracle.ids.insert(root.address(), oracle.names.add_method(root));
         oracle
     }
 
@@ -115,10 +115,13 @@ impl LiveOracle {
     }
 
     pub fn class_id(&mut self, class: &'static Class) -> ClassId {
+        let class = class.original();
         ClassId(*self.ids.entry(class.address()).or_insert_with(|| self.names.add_class(class)))
     }
 
+    /// The compiler sees the version that a call would run.
     fn method_id(&mut self, method: &'static Method) -> MethodId {
+        let method = method.current();
         MethodId(*self.ids.entry(method.address()).or_insert_with(|| self.names.add_method(method)))
     }
 
@@ -325,7 +328,7 @@ impl Oracle for LiveOracle {
         };
         let Resolved::Field(field) = resolve_quietly(class, index)? else { return None };
         let is_forbidden =
-            matches!(access, PutField(_) | PutStatic(_)) && field.flags().is_final() && field.class() != class;
+            matches!(access, PutField(_) | PutStatic(_)) && field.flags().is_final() && field.class() != class.original();
         (field.is_static() == matches!(access, GetStatic(_) | PutStatic(_)) && !is_forbidden).then_some(())?;
         let location = match field.is_static() {
             true => FieldLocation::Static(self.variable_id(field)),
@@ -389,11 +392,11 @@ impl Oracle for LiveOracle {
     }
 
     fn select(&mut self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
-        self.names.class(receiver).select(self.names.method(method)).ok().map(|target| self.method_id(target))
+        self.names.class(receiver).select(self.names.method(method).original()).ok().map(|it| self.method_id(it))
     }
 
     fn unique_target(&mut self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
-        let (receiver, method) = (self.names.class(receiver), self.names.method(method));
+        let (receiver, method) = (self.names.class(receiver), self.names.method(method).original());
         let assumption = Assumption { receiver, method, target: unique_target(receiver, method)? };
         if !self.assumptions.contains(&assumption) {
             self.assumptions.push(assumption);

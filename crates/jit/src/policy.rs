@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::mem::offset_of;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::time::Instant;
 
 use parking_lot::MutexGuard;
@@ -137,6 +137,10 @@ pub struct Registry {
     queue: Vec<Waiting>,
     /// By the address of the assumption's receiver class.
     dependents: FxHashMap<u32, Vec<(Assumption, &'static Compiled)>>,
+    /// What this process has compiled and not discarded, and so may have frames.
+    pub installed: Vec<&'static Compiled>,
+    /// Whether a tool has changed the program since the worker took its job.
+    pub is_job_stale: bool,
 }
 
 impl Registry {
@@ -196,6 +200,7 @@ impl Registry {
         let rate = |waiting: &Waiting| waiting.heat as f32 / ((now - waiting.since).as_secs_f32() + 0.05);
         let (index, _) = self.queue.iter().map(rate).enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
         let task = self.queue.swap_remove(index).task;
+        self.is_job_stale = false;
         if let Some(moved) = self.queue.get(index) {
             self.record(moved.task).progress = Progress::Queued(index);
         }
@@ -217,7 +222,11 @@ impl Registry {
 
     /// Ends a job, and puts its code to use if its assumptions still hold.
     pub fn finish(&mut self, task: Task, result: Option<(&'static Compiled, Vec<Assumption>)>) {
-        self.record(task).progress = if result.is_some() { Progress::Idle } else { Progress::Abandoned };
+        let is_moot = self.is_job_stale
+            || !siphon_interpreter::may_compile(task.method)
+            || task.osr.is_none() && task.method.is_superseded();
+        self.record(task).progress = if result.is_some() || is_moot { Progress::Idle } else { Progress::Abandoned };
+        let result = result.filter(|_| !is_moot);
         let Some((compiled, assumptions)) = result.filter(|(_, all)| all.iter().all(|assumption| assumption.holds()))
         else {
             return;
@@ -228,9 +237,10 @@ impl Registry {
         }
         self.retire(task);
         self.record(task).code = Some(compiled);
+        self.installed.push(compiled);
         if task.osr.is_none() {
             count_down(task.method, Thresholds::current().promotion);
-            set_compiled_entry(task.method, Some(compiled.range.start));
+            set_entry(task.method, Some(compiled.range.start));
         }
     }
 
@@ -249,13 +259,14 @@ impl Registry {
         };
         if was_in_use && task.osr.is_none() {
             count_down(task.method, Thresholds::current().invocations / 2);
-            set_compiled_entry(task.method, None);
+            set_entry(task.method, None);
         }
     }
 
     pub fn forget_dead_classes(&mut self) {
         let dead = self.records.values().filter_map(|record| record.code).filter(|code| code.home.arena.is_dead());
         dead.collect::<Vec<_>>().into_iter().for_each(|code| self.withdraw(code));
+        self.installed.retain(|code| !code.home.arena.is_dead() && !code.is_discarded());
         // SAFETY: a key holds a method's address, and dead classes can still be read.
         self.records.retain(|&(method, _), _| !unsafe { Method::at(method) }.class().arena().is_dead());
         self.queue.retain(|waiting| !waiting.task.method.class().arena().is_dead());
@@ -287,6 +298,14 @@ impl Registry {
     }
 }
 
+/// Method tables hold originals, so compiled callers find a later version's code in its original's entry.
+fn set_entry(method: &'static Method, code: Option<usize>) {
+    set_compiled_entry(method, code);
+    if method.original() != method {
+        method.original().header().entry.store(code.unwrap_or_else(siphon_interpreter::adapter_address), Release);
+    }
+}
+
 /// Releases the registry, after waiting for `task` if the options say so.
 fn settle(cx: &mut Cx, registry: MutexGuard<'_, Registry>, task: Task) {
     drop(registry);
@@ -307,7 +326,7 @@ fn count_down(method: &Method, more: u32) {
 
 /// Notes that quickly compiled code has counted down.
 pub fn still_hot(method: &'static Method) {
-    let (task, period) = (Task { method, osr: None }, Thresholds::current().promotion);
+    let (task, period) = (Task { method: method.current(), osr: None }, Thresholds::current().promotion);
     count_down(method, period);
     let mut registry = jit().registry.lock();
     let record = registry.record(task);
@@ -318,6 +337,9 @@ pub fn still_hot(method: &'static Method) {
 }
 
 pub fn hot_method(cx: &mut Cx, method: &'static Method, invocations: u64) -> u32 {
+    if method.is_superseded() {
+        return u32::MAX;
+    }
     let threshold = Thresholds::current().invocations;
     let task = Task { method, osr: None };
     let wait = match recall::install(cx, task) {
@@ -340,6 +362,9 @@ pub fn hot_method(cx: &mut Cx, method: &'static Method, invocations: u64) -> u32
 
 pub fn hot_loop(cx: &mut Cx, method: &'static Method, bci: Bci, iterations: u64) -> HotLoop {
     let period = Thresholds::current().iterations;
+    if cx.thread().interprets_only.load(Relaxed) {
+        return HotLoop::Wait(period);
+    }
     let (whole, part) = (Task { method, osr: None }, Task { method, osr: Some(bci) });
     let wait = match recall::install(cx, part) {
         Outcome::Installed => {
@@ -360,7 +385,7 @@ pub fn hot_loop(cx: &mut Cx, method: &'static Method, bci: Bci, iterations: u64)
     let invocations = Profile::of(method).map_or(0, |profile| profile.invocations());
     let heat = u64::from(period) / ITERATIONS_PER_INVOCATION;
     let mut registry = jit().registry.lock();
-    if invocations > 1 && registry.code(whole).is_none() {
+    if invocations > 1 && registry.code(whole).is_none() && !method.is_superseded() {
         // Its invocations will never add up to what its loops already have.
         registry.record(whole).promoted |= iterations > 100 * invocations;
         registry.request(whole, heat);
@@ -374,7 +399,8 @@ pub fn hot_loop(cx: &mut Cx, method: &'static Method, bci: Bci, iterations: u64)
         settle(cx, registry, part);
         registry = jit().registry.lock();
     }
-    registry.code(part).map_or(HotLoop::Wait(period), |code| HotLoop::Enter(code.range.start))
+    let code = registry.code(part).filter(|_| !cx.thread().interprets_only.load(Relaxed));
+    code.map_or(HotLoop::Wait(period), |code| HotLoop::Enter(code.range.start))
 }
 
 /// Notes that a guard has failed. The interpreter is about to add the surprise to the profile.

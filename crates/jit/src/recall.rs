@@ -10,7 +10,7 @@ use crate::code_space::CODE_SPACE;
 use crate::policy::Task;
 use crate::remembered::{Remembered, Status};
 use crate::timeline::Event;
-use crate::{Counter, jit, worker};
+use crate::{Counter, jit, tools, worker};
 
 /// After this many invocations, remembered code is compiled again for what this process alone can assume.
 pub fn promotion(is_thorough: bool) -> u32 {
@@ -51,7 +51,8 @@ pub fn install(cx: &Cx, task: Task) -> Outcome {
     if !is_waiting() {
         return Outcome::Never;
     }
-    let is_hopeless = registry.own_code(task).is_some() || remembered.is_contradicted(number);
+    let is_hopeless =
+        registry.own_code(task).is_some() || remembered.is_contradicted(number) || tools::forbid(remembered, number);
     if is_hopeless || !is_ready {
         remembered.set_status(number, Status::Refused);
         return if is_hopeless { Outcome::Never } else { Outcome::Later };

@@ -2,11 +2,13 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use siphon_codegen::{Code, Target};
 use siphon_method_area::Class;
 use siphon_optimizer::*;
+use siphon_runtime::vm;
 
 use crate::compiled::{Assumption, Compiled};
 use crate::jit;
@@ -113,7 +115,7 @@ impl Profile for Session<'_> {
     }
 
     fn caught(&mut self, site: Site) -> bool {
-        self.site(site).is_some_and(|site| site.caught)
+        !vm().is_debugged.load(Relaxed) && self.site(site).is_some_and(|site| site.caught)
     }
 
     fn hoisting_failed(&mut self, site: Site) -> bool {
@@ -131,7 +133,13 @@ impl Profile for Session<'_> {
 impl Program for Session<'_> {
     fn body(&mut self, id: MethodId) -> Option<Rc<Body>> {
         let method = self.view.live().names.method(id);
-        let analyze = || Body::new(method.class().class_file(), *method.member(), method.slot_types()?).map(Rc::new);
+        let analyze = || {
+            let (file, types) = (method.class().class_file(), method.slot_types()?);
+            if vm().is_debugged.load(Relaxed) {
+                types.keep_locals(file);
+            }
+            Body::new(file, *method.member(), types).map(Rc::new)
+        };
         self.bodies.0.borrow_mut().entry(method.address()).or_insert_with(analyze).clone()
     }
 }

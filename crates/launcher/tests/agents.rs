@@ -1,11 +1,11 @@
-//! Agents on the command line, with HotSpot as the oracle.
+//! Agents and debuggers, with HotSpot as the oracle.
 
 mod support;
 
 use std::fs;
 
 use siphon_harness::process::Invocation;
-use support::{Scratch, fixture};
+use support::{SIPHON, Scratch, fixture};
 
 /// Leaves `agent.jar`, whose `Boot-Class-Path` is `boot.jar`, and `subject.jar`, and no loose classes.
 fn with_jars() -> impl Iterator<Item = Scratch> {
@@ -62,5 +62,61 @@ fn a_native_agent_sees_every_phase() {
         refuses(&scratch, "-agentpath:./libagent.so", "failed Agent_OnLoad");
         refuses(&scratch, "-agentlib:missing", "Could not find agent library missing");
         refuses(&scratch, "-agentlib:zip", "Could not find Agent_OnLoad");
+    }
+}
+
+/// Compiles a fixture into `folder`, with parts of its text replaced.
+fn compile_version(scratch: &Scratch, folder: &str, class: &str, edits: &[(&str, &str)]) {
+    let source = fs::read_to_string(fixture(&format!("agent/{class}.java"))).unwrap();
+    let path = scratch.directory.path().join(folder).join(format!("{class}.java"));
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(&path, edits.iter().fold(source, |source, (from, to)| source.replace(from, to))).unwrap();
+    scratch.output(scratch.jdk.tool("javac").args(["-J-XX:TieredStopAtLevel=1", "-g"]).arg(path));
+}
+
+#[test]
+fn classes_are_redefined_and_retransformed() {
+    let second = [("first", "second"), ("33", "44"), ("1000", "2000"), ("    Exception fail", "\nException fail")];
+    let refused = [
+        ("added", "void unused() {}", "void unused() {} void more() {}"),
+        ("deleted", "void unused() {}", ""),
+        ("field", "int made;", "int made, more;"),
+        ("flags", "void unused", "public void unused"),
+        ("supertype", "Random {", "Random implements Cloneable {"),
+        ("sealed", "class Shape", "final class Shape"),
+    ];
+    for scratch in Scratch::on_each_jdk(&["agent/Redefiner.java", "agent/Shape.java"]) {
+        compile_version(&scratch, "second", "Shape", &second);
+        refused.iter().for_each(|&(name, from, to)| compile_version(&scratch, name, "Shape", &[(from, to)]));
+        let manifest = "Premain-Class: Redefiner\nCan-Redefine-Classes: true\nCan-Retransform-Classes: true\n";
+        fs::write(scratch.directory.path().join("manifest"), manifest).unwrap();
+        scratch.output(scratch.jdk.tool("jar").args(["cfm", "agent.jar", "manifest"]));
+        let arguments = ["-javaagent:agent.jar", "Redefiner", "300"];
+        let expected = agrees(&scratch, &arguments);
+        assert!(expected.contains("SECOND") && expected.contains("Optional.EMPTY"), "{expected}");
+
+        // The first run leaves code for the original classes, which the others must give up and not overwrite.
+        let cache = scratch.directory.path().join("cache");
+        let cached = || scratch.siphon(&arguments).env("SIPHON_CACHE", "sync").env("SIPHON_CACHE_DIR", &cache);
+        let unchanged = scratch.output(cached().arg("unchanged"));
+        assert_eq!(scratch.output(cached()), expected);
+        assert_eq!(scratch.output(cached().arg("unchanged")), unchanged);
+    }
+}
+
+#[test]
+fn a_debugger_sees_what_it_does_on_hotspot() {
+    for scratch in Scratch::on_each_jdk(&["agent/Debugger.java"]) {
+        compile_version(&scratch, ".", "Debuggee", &[]);
+        compile_version(&scratch, "second", "Debuggee", &[("before", "after"), ("rounds++", "rounds--")]);
+        let debug = |command: &[&str]| {
+            let debugger = scratch.jdk.tool("java").arg("Debugger").arg(fixture("agent/Debuggee.java"));
+            scratch.output(debugger.env("JAVA_HOME", &scratch.jdk.home).env("SIPHON_CACHE", "off").arg("3000").args(command))
+        };
+        let expected = debug(&[scratch.jdk.home.join("bin/java").to_str().unwrap(), "-Xint"]);
+        assert!(expected.contains("after -1"), "{expected}");
+        for mode in ["-Xint", "-XX:+StressCompile"] {
+            assert_eq!(debug(&[SIPHON, mode]), expected, "{mode}");
+        }
     }
 }

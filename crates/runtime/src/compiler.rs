@@ -4,6 +4,7 @@ use siphon_method_area::{Class, Loader, Method, Module, Placement};
 
 use crate::Cx;
 use crate::stack::{CompiledFrame, FrameValues, Resumption};
+use crate::thread::World;
 
 /// The compiler's answer to a hot loop.
 pub enum HotLoop {
@@ -61,6 +62,12 @@ pub trait Compiler: Sync {
 
     /// `class` has joined the hierarchy and is about to be initialised. No instance of it exists before this returns.
     fn class_linked(&self, cx: &mut Cx, class: &'static Class);
+
+    /// Discards all code that names one of `methods`, and any that is being compiled. This run then saves no code.
+    fn discard_naming(&self, world: &World, methods: &[&'static Method]);
+
+    /// Discards the frame's code, so that the interpreter takes over when the frame next runs.
+    fn discard_frame(&self, world: &World, frame: CompiledFrame);
 
     /// Visits each slot of the frame that holds a reference, in an order that depends only on the code.
     fn visit_references(&self, frame: CompiledFrame, visit: &mut dyn FnMut(*mut usize));

@@ -1,49 +1,34 @@
 //! Functions for classes, modules and the paths that loaders search.
 
-use std::ffi::{CStr, OsStr, c_char};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use siphon_classfile::Utf8;
+use siphon_classfile::{AccessFlags, ClassFile, Utf8};
 use siphon_jni::{JObject, new_platform_string};
-use siphon_method_area::{Class, Loader};
-use siphon_runtime::jdk::{CLASS, CLASS_LOADER};
+use siphon_layout::class::ClassState;
+use siphon_method_area::{Class, Field, Loader};
+use siphon_runtime::jdk::CLASS_LOADER;
 use siphon_runtime::{Cx, KnownMethod, Thrown, vm};
 
-use super::environment::{CAN_RETRANSFORM_CLASSES, Environment};
-use super::general::allocate_bytes;
+use super::arguments::{Ref, Text, answer_list, local, mirror, new_text, offer_text};
+use super::environment::{Environment, can};
+use super::versions::MethodId;
 use super::status::{Error, Out, Status, answer, during, phase, with_cx};
 
 /// What agents added to the class path before there was a system loader.
 static EARLY_CLASS_PATH: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-/// # Safety
-/// `text` must be null or a C string that lasts for `'a`.
-unsafe fn bytes_of<'a>(text: *const c_char) -> Result<&'a [u8], Error> {
-    // SAFETY: the caller vouches for the string.
-    if text.is_null() { Err(Error::NULL_POINTER) } else { Ok(unsafe { CStr::from_ptr(text) }.to_bytes()) }
-}
-
-/// # Safety
-/// `loader` must be a valid reference.
-unsafe fn loader_of(cx: &Cx, loader: JObject) -> Result<&'static Loader, Error> {
-    // SAFETY: the caller vouches for the reference.
-    match unsafe { loader.get(cx) } {
+fn loader_of(cx: &Cx, loader: Ref) -> Result<&'static Loader, Error> {
+    match loader.get(cx) {
         Some(other) if !CLASS_LOADER.is_supertype_of(other.class()) => Err(Error::ILLEGAL_ARGUMENT),
         loader => Ok(cx.loader_of(loader)),
     }
 }
 
 fn answer_classes(cx: &Cx, classes: Vec<&'static Class>, count: Out<i32>, array: Out<*mut JObject>) -> Status {
-    let array = array.ok_or(Error::NULL_POINTER)?;
-    answer(count, classes.len() as i32)?;
-    let start = *array.write(allocate_bytes(classes.len() * size_of::<JObject>())?.cast());
-    for (index, class) in classes.into_iter().enumerate() {
-        // SAFETY: the memory has room for every class.
-        unsafe { start.add(index).write(JObject::local(Some(cx.mirror(class)))) };
-    }
-    Ok(())
+    answer_list(count, array, classes.into_iter().map(|class| mirror(cx, class)).collect())
 }
 
 fn with_arrays(classes: impl Iterator<Item = &'static Class>) -> impl Iterator<Item = &'static Class> {
@@ -57,83 +42,140 @@ pub extern "C" fn loaded_classes(_: &Environment, count: Out<i32>, array: Out<*m
     })
 }
 
-/// # Safety
-/// `loader` must be a valid reference.
-pub unsafe extern "C" fn initiated_classes(
+pub extern "C" fn initiated_classes(
     _: &Environment,
-    loader: JObject,
+    loader: Ref,
     count: Out<i32>,
     array: Out<*mut JObject>,
 ) -> Status {
     with_cx(|cx| {
-        // SAFETY: the caller vouches for the reference.
-        let named = unsafe { loader_of(cx, loader) }?.classes();
+        let named = loader_of(cx, loader)?.classes();
         let primitives = vm().method_area.classes().into_iter().filter(|class| class.is_primitive());
         let classes = with_arrays(named.into_iter().chain(primitives)).filter(|class| !class.is_primitive());
         answer_classes(cx, classes.collect(), count, array)
     })
 }
 
-/// # Safety
-/// `class` must be a valid reference.
-pub unsafe extern "C" fn is_modifiable(_: &Environment, class: JObject, is_modifiable: Out<bool>) -> Status {
-    with_cx(|cx| {
-        // SAFETY: the caller vouches for the reference.
-        unsafe { class.get(cx) }.filter(|object| object.class() == CLASS.get()).ok_or(Error::INVALID_CLASS)?;
-        answer(is_modifiable, false)
+/// A function that answers one question about a class.
+fn describe<T>(class: Ref, out: Out<T>, question: impl FnOnce(&Cx, &'static Class) -> Result<T, Error>) -> Status {
+    with_cx(|cx| answer(out, question(cx, class.class(cx)?)?))
+}
+
+/// The class file that was last given for the class.
+pub fn newest_file(class: &'static Class) -> Option<&'static ClassFile<'static>> {
+    class.versions().next().unwrap_or(class).file()
+}
+
+pub extern "C" fn signature(_: &Environment, class: Ref, plain: Out<*mut u8>, generic: Out<*mut u8>) -> Status {
+    let class = with_cx(|cx| class.class(cx))?;
+    let mut descriptor = class.descriptor();
+    if let Some(plus) = descriptor.iter_mut().rfind(|byte| **byte == b'+').filter(|_| class.element().is_hidden()) {
+        *plus = b'.';
+    }
+    offer_text(plain, Some(Utf8(&descriptor)))?;
+    offer_text(generic, newest_file(class).and_then(|file| file.attributes().signature()))
+}
+
+pub extern "C" fn status(_: &Environment, class: Ref, status: Out<i32>) -> Status {
+    const VERIFIED_AND_PREPARED: i32 = 1 | 2;
+    const INITIALIZED: i32 = 4;
+    const ERROR: i32 = 8;
+    const ARRAY: i32 = 16;
+    const PRIMITIVE: i32 = 32;
+    describe(class, status, |_, class| {
+        Ok(match class.state() {
+            _ if class.is_array() => ARRAY,
+            _ if class.is_primitive() => PRIMITIVE,
+            ClassState::Loaded => 0,
+            ClassState::Linked | ClassState::BeingInitialized => VERIFIED_AND_PREPARED,
+            ClassState::Initialized => VERIFIED_AND_PREPARED | INITIALIZED,
+            ClassState::Erroneous => VERIFIED_AND_PREPARED | ERROR,
+        })
     })
 }
 
-pub extern "C" fn retransform(environment: &Environment, count: i32) -> Status {
-    during(&[phase::LIVE])?;
-    match count {
-        _ if environment.state.lock().capabilities & CAN_RETRANSFORM_CLASSES == 0 => {
-            Err(Error::MUST_POSSESS_CAPABILITY)
-        }
-        ..0 => Err(Error::ILLEGAL_ARGUMENT),
-        0 => Ok(()),
-        _ => Err(Error::UNMODIFIABLE_CLASS),
-    }
+pub extern "C" fn source_file(environment: &Environment, class: Ref, name: Out<*mut u8>) -> Status {
+    environment.require(can::GET_SOURCE_FILE)?;
+    let find = |class| newest_file(class)?.source_file();
+    describe(class, name, |_, class| new_text(find(class).ok_or(Error::ABSENT_INFORMATION)?.0))
 }
 
-/// # Safety
-/// `loader` must be a valid reference, and `package` null or a C string.
-pub unsafe extern "C" fn named_module(
+pub extern "C" fn debug_extension(environment: &Environment, class: Ref, text: Out<*mut u8>) -> Status {
+    environment.require(can::GET_DEBUG_EXTENSION)?;
+    let find = |class| newest_file(class)?.attributes().get("SourceDebugExtension");
+    describe(class, text, |_, class| new_text(find(class).ok_or(Error::ABSENT_INFORMATION)?))
+}
+
+pub extern "C" fn modifiers(_: &Environment, class: Ref, modifiers: Out<i32>) -> Status {
+    describe(class, modifiers, |_, class| Ok((class.modifiers() | class.flags() & AccessFlags::SUPER).bits().into()))
+}
+
+pub extern "C" fn is_interface(_: &Environment, class: Ref, is: Out<bool>) -> Status {
+    describe(class, is, |_, class| Ok(class.is_interface()))
+}
+
+pub extern "C" fn is_array(_: &Environment, class: Ref, is: Out<bool>) -> Status {
+    describe(class, is, |_, class| Ok(class.is_array()))
+}
+
+pub extern "C" fn is_modifiable(_: &Environment, class: Ref, is: Out<bool>) -> Status {
+    describe(class, is, |_, class| Ok(super::redefinition::is_modifiable(class)))
+}
+
+pub extern "C" fn loader(_: &Environment, class: Ref, loader: Out<JObject>) -> Status {
+    describe(class, loader, |cx, class| Ok(local(cx, cx.loader_object(class.loader()))))
+}
+
+pub extern "C" fn version_numbers(_: &Environment, class: Ref, minor: Out<i32>, major: Out<i32>) -> Status {
+    let file = newest_file(with_cx(|cx| class.class(cx))?).ok_or(Error::ABSENT_INFORMATION)?;
+    answer(minor, file.minor_version.into()).and(answer(major, file.major_version.into()))
+}
+
+fn prepared(cx: &Cx, class: Ref) -> Result<&'static Class, Error> {
+    Some(class.class(cx)?).filter(|class| class.state() != ClassState::Loaded).ok_or(Error::CLASS_NOT_PREPARED)
+}
+
+pub extern "C" fn methods(_: &Environment, class: Ref, count: Out<i32>, ids: Out<*mut MethodId>) -> Status {
+    with_cx(|cx| answer_list(count, ids, prepared(cx, class)?.methods().iter().map(MethodId::of).collect()))
+}
+
+pub extern "C" fn fields(_: &Environment, class: Ref, count: Out<i32>, ids: Out<*mut &'static Field>) -> Status {
+    let fields = with_cx(|cx| prepared(cx, class))?.fields();
+    answer_list(count, ids, fields.iter().filter(|field| field.member().is_some()).collect())
+}
+
+pub extern "C" fn interfaces(_: &Environment, class: Ref, count: Out<i32>, array: Out<*mut JObject>) -> Status {
+    with_cx(|cx| {
+        let class = prepared(cx, class)?;
+        answer_classes(cx, if class.is_array() { Vec::new() } else { class.interfaces().into() }, count, array)
+    })
+}
+
+pub extern "C" fn named_module(
     _: &Environment,
-    loader: JObject,
-    package: *const c_char,
+    loader: Ref,
+    package: Text,
     module: Out<JObject>,
 ) -> Status {
     with_cx(|cx| {
-        // SAFETY: the caller vouches for both.
-        let package = unsafe { loader_of(cx, loader)?.package(Utf8(bytes_of(package)?)) };
+        let package = loader_of(cx, loader)?.package(Utf8(package.bytes()?));
         answer(module, JObject::local(package.and_then(|package| cx.load_handle(package.module.object))))
     })
 }
 
 /// Once the VM runs, only a jar may be added to a search.
-///
-/// # Safety
-/// `segment` must be null or a C string.
-unsafe fn path_to_add(segment: *const c_char) -> Result<PathBuf, Error> {
+fn path_to_add(segment: Text) -> Result<PathBuf, Error> {
     during(&[phase::ON_LOAD, phase::LIVE])?;
-    // SAFETY: the caller vouches for the string.
-    let path = PathBuf::from(OsStr::from_bytes(unsafe { bytes_of(segment) }?));
+    let path = PathBuf::from(OsStr::from_bytes(segment.bytes()?));
     if during(&[phase::ON_LOAD]).is_ok() || path.is_file() { Ok(path) } else { Err(Error::ILLEGAL_ARGUMENT) }
 }
 
-/// # Safety
-/// `segment` must be null or a C string.
-pub unsafe extern "C" fn add_to_boot_search(_: &Environment, segment: *const c_char) -> Status {
-    // SAFETY: the caller vouches for the string.
-    unsafe { path_to_add(segment) }.map(|path| vm().boot_path.append(path))
+pub extern "C" fn add_to_boot_search(_: &Environment, segment: Text) -> Status {
+    path_to_add(segment).map(|path| vm().boot_path.append(path))
 }
 
-/// # Safety
-/// `segment` must be null or a C string.
-pub unsafe extern "C" fn add_to_system_search(_: &Environment, segment: *const c_char) -> Status {
-    // SAFETY: the caller vouches for the string.
-    let path = unsafe { path_to_add(segment) }?;
+pub extern "C" fn add_to_system_search(_: &Environment, segment: Text) -> Status {
+    let path = path_to_add(segment)?;
     if during(&[phase::ON_LOAD]).is_ok() {
         EARLY_CLASS_PATH.lock().push(path);
         return Ok(());

@@ -1,184 +1,269 @@
 //! The events that the VM sends, and the phases that they mark.
 
-use std::ffi::{CString, c_char};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::cell::Cell;
+use std::ffi::c_char;
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use siphon_jni::{Env, JObject, c_array, open_frame};
-use siphon_method_area::package_of;
-use siphon_runtime::classes::Definition;
-use siphon_runtime::{Cx, Handle, KnownClass, KnownMethod, Thrown};
+use rustc_hash::FxHashMap;
+use siphon_jni::{Env, JObject, open_frame};
+use siphon_method_area::Field;
+use siphon_runtime::{AgentEvent, Cx, Handle, vm};
 
-use super::environment::{CAN_RETRANSFORM_CLASSES, ENVIRONMENTS, Environment};
-use super::status::{Error, PHASE, Status, during, phase};
-use super::{agents, classes};
+use super::arguments::{List, Ref};
+use super::environment::{ENVIRONMENTS, Environment, can};
+use super::status::{Error, PHASE, Status, during, phase, with_cx};
+use super::threads::{self, ThreadId};
+use super::versions::MethodId;
+use super::{agents, classes, debugger, suspension};
 
-const VM_INIT: usize = 50;
-const VM_DEATH: usize = 51;
-const CLASS_FILE_LOAD_HOOK: usize = 54;
-const VM_START: usize = 57;
-/// A `jvmtiEventCallbacks` has a member for each number from `VM_INIT` to this.
-const LAST_EVENT: usize = 88;
-const EVENTS: usize = LAST_EVENT - VM_INIT + 1;
+/// An event whose callback has the type `F`.
+#[derive(Clone, Copy)]
+pub struct Event<F>(u32, PhantomData<F>);
 
-type VmInit = extern "C" fn(&Environment, Env, JObject);
-type VmEvent = extern "C" fn(&Environment, Env);
-type ClassFileLoadHook =
-    extern "C" fn(&Environment, Env, JObject, JObject, *const c_char, JObject, i32, *const u8, &mut i32, &mut *mut u8);
+impl<F> Event<F> {
+    pub const fn new(number: u32) -> Self {
+        Event(number, PhantomData)
+    }
+
+    pub const fn bit(&self) -> u64 {
+        1 << (self.0 - FIRST_EVENT)
+    }
+}
+
+macro_rules! events {
+    ($($name:ident = $number:literal ($($parameter:ty),*);)*) => {
+        $(pub const $name: Event<extern "C" fn(&Environment, $($parameter),*)> = Event::new($number);)*
+    };
+}
+
+events! {
+    VM_INIT = 50 (Env, JObject);
+    VM_DEATH = 51 (Env);
+    THREAD_START = 52 (Env, JObject);
+    THREAD_END = 53 (Env, JObject);
+    CLASS_PREPARE = 56 (Env, JObject, JObject);
+    VM_START = 57 (Env);
+    EXCEPTION = 58 (Env, JObject, MethodId, i64, JObject, MethodId, i64);
+    EXCEPTION_CATCH = 59 (Env, JObject, MethodId, i64, JObject);
+    SINGLE_STEP = 60 (Env, JObject, MethodId, i64);
+    FRAME_POP = 61 (Env, JObject, MethodId, bool);
+    BREAKPOINT = 62 (Env, JObject, MethodId, i64);
+    FIELD_ACCESS = 63 (Env, JObject, MethodId, i64, JObject, JObject, &Field);
+    FIELD_MODIFICATION = 64 (Env, JObject, MethodId, i64, JObject, JObject, &Field, c_char, u64);
+    METHOD_ENTRY = 65 (Env, JObject, MethodId);
+    METHOD_EXIT = 66 (Env, JObject, MethodId, bool, u64);
+    COLLECTION_START = 81 ();
+    COLLECTION_FINISH = 82 ();
+    OBJECT_FREE = 83 (i64);
+    VIRTUAL_THREAD_START = 87 (Env, JObject);
+    VIRTUAL_THREAD_END = 88 (Env, JObject);
+}
+
+/// A `jvmtiEventCallbacks` has a member for each of these numbers.
+const FIRST_EVENT: u32 = 50;
+const LAST_EVENT: u32 = 88;
+
+/// The events that a thread can only report while it interprets.
+pub const TRACING: u64 = SINGLE_STEP.bit() | METHOD_ENTRY.bit() | METHOD_EXIT.bit();
+
+/// The capability that an event needs, and whether the VM ever sends it.
+fn terms_of(event: u32) -> Result<(u128, bool), Error> {
+    Ok(match event {
+        50..=54 | 56 | 57 => (0, true),
+        55 | 70 | 71 => (0, false),
+        58 | 59 => (can::SEE_EXCEPTIONS, true),
+        60 => (can::STEP, true),
+        61 => (can::SEE_FRAME_POPS, true),
+        62 => (can::BREAK, true),
+        63 => (can::WATCH_ACCESS, true),
+        64 => (can::WATCH_MODIFICATION, true),
+        65 => (can::SEE_METHOD_ENTRY, true),
+        66 => (can::SEE_METHOD_EXIT, true),
+        73..=76 => (can::SEE_MONITORS, false),
+        81 | 82 => (can::SEE_COLLECTIONS, true),
+        83 => (can::SEE_OBJECTS_FREED, true),
+        87 | 88 => (can::SUPPORT_VIRTUAL_THREADS, true),
+        FIRST_EVENT..=LAST_EVENT => (u128::MAX, false),
+        _ => return Err(Error::INVALID_EVENT_TYPE),
+    })
+}
 
 #[derive(Default)]
 pub struct Subscriptions {
     callbacks: Vec<usize>,
-    /// A bit for each event, counted from `VM_INIT`.
-    enabled: u64,
+    /// A bit for each event, for one thread or for all.
+    enabled: FxHashMap<Option<ThreadId>, u64>,
 }
 
-/// # Safety
-/// `callbacks` must be null or point at that many bytes.
-pub unsafe extern "C" fn set_callbacks(environment: &Environment, callbacks: *const usize, bytes: i32) -> Status {
+impl Subscriptions {
+    fn enabled_for(&self, thread: Option<ThreadId>) -> u64 {
+        [None, thread].iter().filter_map(|scope| self.enabled.get(scope)).fold(0, |all, bits| all | bits)
+    }
+}
+
+/// The events that anyone has ever enabled, which spares the others a search.
+static EVER_ENABLED: AtomicU64 = AtomicU64::new(0);
+
+/// The events that any environment wants of a thread.
+pub fn enabled_for(thread: ThreadId) -> u64 {
+    ENVIRONMENTS.lock().iter().fold(0, |all, it| all | it.state.lock().subscriptions.enabled_for(Some(thread)))
+}
+
+/// Whether any environment wants [`TRACING`] of one virtual thread in particular.
+pub fn any_traces_virtual_thread() -> bool {
+    let traces = |(scope, bits): (&Option<ThreadId>, &u64)| scope.is_some_and(|it| it.is_virtual) && bits & TRACING != 0;
+    ENVIRONMENTS.lock().iter().any(|environment| environment.state.lock().subscriptions.enabled.iter().any(traces))
+}
+
+pub extern "C" fn set_callbacks(environment: &Environment, callbacks: List<usize>, bytes: i32) -> Status {
     during(&[phase::ON_LOAD, phase::LIVE])?;
-    let count = usize::try_from(bytes).map_err(|_| Error::ILLEGAL_ARGUMENT)? / size_of::<usize>();
-    let count = if callbacks.is_null() { 0 } else { count.min(EVENTS) };
-    // SAFETY: the caller vouches for the memory.
-    environment.state.lock().subscriptions.callbacks = unsafe { c_array(callbacks, count as i32) }.to_vec();
+    let count = if bytes < 0 { return Err(Error::ILLEGAL_ARGUMENT) } else { bytes / size_of::<usize>() as i32 };
+    environment.state.lock().subscriptions.callbacks = callbacks.items(count).unwrap_or_default().to_vec();
     Ok(())
 }
 
-pub extern "C" fn set_notification_mode(environment: &Environment, mode: i32, event: u32, thread: JObject) -> Status {
-    /// Thread start and end, class load and prepare, dynamic code generated, and data dump request.
-    const WITHOUT_CAPABILITY: [usize; 6] = [52, 53, 55, 56, 70, 71];
+pub extern "C" fn set_notification_mode(environment: &Environment, mode: i32, event: u32, thread: Ref) -> Status {
     during(&[phase::ON_LOAD, phase::LIVE])?;
-    let event = event as usize;
-    let bit = 1 << event.checked_sub(VM_INIT).filter(|&index| index < EVENTS).ok_or(Error::INVALID_EVENT_TYPE)?;
-    let enabled = &mut environment.state.lock().subscriptions.enabled;
-    match (mode, event) {
-        _ if thread != JObject::NULL => return Err(Error::NOT_AVAILABLE),
-        (0, _) => *enabled &= !bit,
-        (1, VM_INIT | VM_DEATH | VM_START | CLASS_FILE_LOAD_HOOK) => *enabled |= bit,
-        (1, _) if WITHOUT_CAPABILITY.contains(&event) => return Err(Error::NOT_AVAILABLE),
-        (1, _) => return Err(Error::MUST_POSSESS_CAPABILITY),
+    let (capability, is_sent) = terms_of(event)?;
+    let bit = Event::<()>::new(event).bit();
+    match mode {
+        0 => {}
+        1 => environment.require(capability).and(if is_sent { Ok(()) } else { Err(Error::NOT_AVAILABLE) })?,
         _ => return Err(Error::ILLEGAL_ARGUMENT),
+    }
+    let identify = |cx: &mut Cx| Ok(ThreadId::of(threads::alive(thread.thread(cx)?)?));
+    let scope = (!thread.is_null()).then(|| with_cx(identify)).transpose()?;
+    if bit & (COLLECTION_START.bit() | COLLECTION_FINISH.bit()) != 0 {
+        vm().agent_collections.get_or_init(|| tell_of_collection);
+    }
+    EVER_ENABLED.fetch_or(bit, Ordering::SeqCst);
+    let mut state = environment.state.lock();
+    let enabled = state.subscriptions.enabled.entry(scope).or_default();
+    let has_changed = (*enabled & bit != 0) != (mode == 1);
+    *enabled ^= if has_changed { bit } else { 0 };
+    drop(state);
+    if has_changed && bit & TRACING != 0 && during(&[phase::LIVE]).is_ok() {
+        return with_cx(|cx| {
+            cx.stop_the_world(debugger::review_threads);
+            Ok(())
+        });
     }
     Ok(())
 }
 
 /// The environments that want an event, with their callbacks.
-///
-/// # Safety
-/// `F` must be the type of the event's callback.
-unsafe fn subscribers<F>(event: usize) -> Vec<(&'static Environment, F)> {
+pub fn subscribers<F: Copy>(event: Event<F>, thread: Option<ThreadId>) -> Vec<(&'static Environment, F)> {
+    if EVER_ENABLED.load(Ordering::Acquire) & event.bit() == 0 || during(&[phase::START, phase::LIVE]).is_err() {
+        return Vec::new();
+    }
     let callback = |environment: &Environment| {
-        let Subscriptions { callbacks, enabled } = &environment.state.lock().subscriptions;
-        let index = event - VM_INIT;
-        let address = callbacks.get(index).filter(|&&address| address != 0 && enabled >> index & 1 != 0)?;
-        // SAFETY: the agent put a function of this type there.
-        Some(unsafe { std::mem::transmute_copy(address) })
+        let subscriptions = &environment.state.lock().subscriptions;
+        let address = subscriptions.callbacks.get((event.0 - FIRST_EVENT) as usize).filter(|&&address| address != 0)?;
+        // SAFETY: the agent put a function of the event's type there.
+        (subscriptions.enabled_for(thread) & event.bit() != 0).then(|| unsafe { std::mem::transmute_copy(address) })
     };
     ENVIRONMENTS.lock().iter().filter_map(|&environment| Some((environment, callback(environment)?))).collect()
 }
 
-/// Runs a callback with a frame of local references that holds `objects`. An exception that it leaves is dropped.
+thread_local! {
+    /// The thread for which a callback is running here.
+    pub static SENDER: Cell<Option<ThreadId>> = const { Cell::new(None) };
+}
+
+/// Runs a callback with a frame of local references that holds `objects`, and waits if the thread has been suspended
+/// meanwhile. A pending exception is set aside, and one that the callback leaves is dropped.
 pub fn send<const N: usize, R>(
     cx: &mut Cx,
     objects: [Option<Handle>; N],
     callback: impl FnOnce(Env, [JObject; N]) -> R,
 ) -> R {
     cx.scope(|cx| {
+        let pending = cx.check_exception().err().map(|thrown| cx.catch(thrown));
         open_frame(cx);
-        let env = Env::of(cx.thread());
+        let (env, thread) = (Env::of(cx.thread()), ThreadId::current(cx));
         let references = objects.map(|object| JObject::local(cx.root_nullable(cx.get_nullable(object))));
+        let outer = SENDER.replace(thread);
         let result = cx.blocked(|| callback(env, references));
+        SENDER.set(outer);
+        thread.into_iter().for_each(|thread| cx.blocked(|| suspension::wait_until_resumed(thread)));
         _ = cx.check_exception().map_err(|thrown| cx.catch(thrown));
+        pending.map(|pending| cx.throw_object(pending));
         result
     })
 }
 
-fn send_vm_event(cx: &mut Cx, event: usize) {
-    // SAFETY: both events that come here have this type.
-    for (environment, callback) in unsafe { subscribers::<VmEvent>(event) } {
-        send(cx, [], |env, []| callback(environment, env));
+/// Sends an event of the current thread to each subscriber. `call` gets the thread and then `objects`.
+pub fn post<F: Copy, const N: usize>(
+    cx: &mut Cx,
+    event: Event<F>,
+    objects: [Option<Handle>; N],
+    call: impl Fn(F, &Environment, Env, JObject, [JObject; N]),
+) {
+    for (environment, callback) in subscribers(event, ThreadId::current(cx)) {
+        let thread = JObject::local(cx.root_nullable(cx.current_thread()));
+        send(cx, objects, |env, objects| call(callback, environment, env, thread, objects));
     }
+}
+
+pub fn tell(cx: &mut Cx, event: AgentEvent) {
+    let is_virtual = cx.current_thread() != cx.carrier_thread();
+    match event {
+        AgentEvent::ThreadStarted => {
+            debugger::thread_started(cx);
+            let event = if is_virtual { VIRTUAL_THREAD_START } else { THREAD_START };
+            post(cx, event, [], |callback, agent, env, thread, []| callback(agent, env, thread));
+        }
+        AgentEvent::ThreadEnding => {
+            let event = if is_virtual { VIRTUAL_THREAD_END } else { THREAD_END };
+            post(cx, event, [], |callback, agent, env, thread, []| callback(agent, env, thread));
+            let Some(thread) = ThreadId::current(cx) else { return };
+            for environment in ENVIRONMENTS.lock().iter() {
+                let state = &mut *environment.state.lock();
+                state.subscriptions.enabled.remove(&Some(thread));
+                state.thread_storage.remove(&thread);
+            }
+            debugger::thread_ended(cx, thread);
+        }
+        AgentEvent::Prepared(class) if cx.current_thread().is_some() => {
+            let objects = [Some(cx.mirror(class))];
+            post(cx, CLASS_PREPARE, objects, |callback, agent, env, thread, [it]| callback(agent, env, thread, it));
+        }
+        AgentEvent::Prepared(_) => {}
+        AgentEvent::Unwinding => debugger::report_throw(cx),
+    }
+}
+
+fn tell_of_collection(is_finished: bool) {
+    let outer = SENDER.take();
+    let event = if is_finished { COLLECTION_FINISH } else { COLLECTION_START };
+    subscribers(event, None).into_iter().for_each(|(environment, callback)| callback(environment));
+    SENDER.set(outer);
 }
 
 /// The modules have been defined.
 pub fn begin_start_phase(cx: &mut Cx) {
     PHASE.store(phase::START, Ordering::Release);
-    send_vm_event(cx, VM_START);
+    post(cx, VM_START, [], |callback, agent, env, _, []| callback(agent, env));
 }
 
 /// Boot is over. A Java agent's `premain` runs here.
 pub fn begin_live_phase(cx: &mut Cx) {
     PHASE.store(phase::LIVE, Ordering::Release);
     classes::extend_class_path_as_asked(cx);
-    let thread = cx.root_nullable(cx.current_thread());
-    // SAFETY: this is the event's type.
-    for (environment, callback) in unsafe { subscribers::<VmInit>(VM_INIT) } {
-        send(cx, [thread], |env, [thread]| callback(environment, env, thread));
+    if EVER_ENABLED.load(Ordering::Acquire) & TRACING != 0 {
+        cx.stop_the_world(debugger::review_threads);
     }
+    post(cx, VM_INIT, [], |callback, agent, env, thread, []| callback(agent, env, thread));
+    cx.tell_agents(AgentEvent::ThreadStarted);
 }
 
 /// The VM is about to end. Only the first call does anything.
 pub fn end_live_phase(cx: &mut Cx) {
     static ENDING: AtomicBool = AtomicBool::new(false);
     if !ENDING.swap(true, Ordering::SeqCst) {
-        send_vm_event(cx, VM_DEATH);
+        post(cx, VM_DEATH, [], |callback, agent, env, _, []| callback(agent, env));
         PHASE.store(phase::DEAD, Ordering::Release);
         cx.blocked(agents::unload_all);
     }
-}
-
-/// Offers a class file to each agent in turn, and leaves the last one's version in `definition`.
-pub fn transform_class(cx: &mut Cx, definition: &mut Definition<'_>) -> Result<(), Thrown> {
-    if during(&[phase::START, phase::LIVE]).is_err() || cx.current_thread().is_none() {
-        return Ok(());
-    }
-    // SAFETY: this is the event's type.
-    let mut subscribers = unsafe { subscribers::<ClassFileLoadHook>(CLASS_FILE_LOAD_HOOK) };
-    subscribers.sort_by_key(|(environment, _)| environment.state.lock().capabilities & CAN_RETRANSFORM_CLASSES != 0);
-    let name = definition.name.and_then(|name| CString::new(name.0).ok());
-    let name = name.as_ref().map_or(std::ptr::null(), |name| name.as_ptr());
-    let objects = [cx.root_nullable(cx.loader_object(definition.loader)), definition.protection_domain];
-    let mut is_changed = false;
-    for (environment, callback) in subscribers {
-        let (old, mut new_length, mut new) = (&definition.bytes, 0, std::ptr::null_mut());
-        send(cx, objects, |env, [loader, domain]| {
-            let (redefined, length) = (JObject::NULL, old.len() as i32);
-            callback(
-                environment,
-                env,
-                redefined,
-                loader,
-                name,
-                domain,
-                length,
-                old.as_ptr(),
-                &mut new_length,
-                &mut new,
-            );
-        });
-        if !new.is_null() {
-            // SAFETY: the agent has filled that much memory from `Allocate`, and given it up.
-            unsafe {
-                definition.bytes = c_array(new, new_length).to_vec().into();
-                libc::free(new.cast());
-            }
-            is_changed = true;
-        }
-    }
-    if is_changed { let_module_read_agents(cx, definition) } else { Ok(()) }
-}
-
-/// Inserted code calls the agent's classes, which lie in the unnamed module of the boot or the system loader.
-fn let_module_read_agents(cx: &mut Cx, definition: &Definition<'_>) -> Result<(), Thrown> {
-    static MODULES: KnownClass = KnownClass::new("jdk/internal/module/Modules");
-    static TRANSFORMED: KnownMethod = KnownMethod::named(&MODULES, "transformedByAgent");
-    let package = definition.name.and_then(|name| definition.loader.package(package_of(name)));
-    let Some(module) = package.map(|package| package.module) else { return Ok(()) };
-    // The call may itself load a class of this module, which need not ask again.
-    thread_local!(static IS_ASKING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
-    if IS_ASKING.replace(true) {
-        return Ok(());
-    }
-    let result = cx.call(&TRANSFORMED, &[cx.load_handle(module.object).into()]);
-    IS_ASKING.set(false);
-    result.map(drop)
 }

@@ -1,12 +1,14 @@
-//! Functions for memory, threads and objects.
+//! Functions for memory, objects and the VM as a whole.
 
-use std::cell::RefCell;
 use std::ffi::c_void;
 use std::sync::atomic::Ordering;
 
+use siphon_classfile::Utf8;
 use siphon_heap::Kind;
-use siphon_jni::JObject;
+use siphon_runtime::{KnownClass, KnownMethod};
 
+use super::arguments::{Ref, Text, new_text};
+use super::debugger::unobserved;
 use super::environment::Environment;
 use super::status::{Error, Out, PHASE, Status, answer, during, phase, with_cx};
 
@@ -37,60 +39,40 @@ pub unsafe extern "C" fn deallocate(_: &Environment, memory: *mut c_void) -> Sta
     Ok(())
 }
 
-pub extern "C" fn current_thread(_: &Environment, thread: Out<JObject>) -> Status {
-    with_cx(|cx| answer(thread, JObject::local(cx.root_nullable(cx.current_thread()))))
+pub extern "C" fn object_size(_: &Environment, object: Ref, bytes: Out<i64>) -> Status {
+    with_cx(|cx| answer(bytes, object.object(cx)?.size() as i64))
 }
 
-/// Lends what the calling platform thread stores for an environment. Another thread's is not available.
-///
-/// # Safety
-/// `thread` must be a valid reference.
-unsafe fn with_storage(environment: &Environment, thread: JObject, body: impl FnOnce(&mut usize) -> Status) -> Status {
-    thread_local!(static STORAGE: RefCell<Vec<(*const Environment, usize)>> = RefCell::default());
-    with_cx(|cx| {
-        // SAFETY: the caller vouches for the reference.
-        if unsafe { thread.get(cx) }.is_some_and(|thread| Some(thread) != cx.current_thread()) {
-            return Err(Error::NOT_AVAILABLE);
-        }
-        STORAGE.with_borrow_mut(|all| {
-            let index = all.iter().position(|(owner, _)| std::ptr::eq(*owner, environment)).unwrap_or_else(|| {
-                all.push((environment, 0));
-                all.len() - 1
-            });
-            body(&mut all[index].1)
-        })
-    })
+pub extern "C" fn hash_code(_: &Environment, object: Ref, hash: Out<u32>) -> Status {
+    with_cx(|cx| answer(hash, cx.identity_hash(object.object(cx)?)))
 }
 
-/// # Safety
-/// `thread` must be a valid reference.
-pub unsafe extern "C" fn thread_local_storage(environment: &Environment, thread: JObject, value: Out<usize>) -> Status {
-    // SAFETY: the caller vouches for the reference.
-    unsafe { with_storage(environment, thread, |stored| answer(value, *stored)) }
-}
-
-/// # Safety
-/// `thread` must be a valid reference.
-pub unsafe extern "C" fn set_thread_local_storage(environment: &Environment, thread: JObject, value: usize) -> Status {
-    let set = |stored: &mut usize| {
-        *stored = value;
-        Ok(())
-    };
-    // SAFETY: the caller vouches for the reference.
-    unsafe { with_storage(environment, thread, set) }
-}
-
-/// # Safety
-/// `object` must be a valid reference.
-pub unsafe extern "C" fn object_size(_: &Environment, object: JObject, bytes: Out<i64>) -> Status {
-    // SAFETY: the caller vouches for the reference.
-    with_cx(|cx| answer(bytes, unsafe { object.get(cx) }.ok_or(Error::INVALID_OBJECT)?.size() as i64))
-}
-
-pub extern "C" fn force_collection(_: &Environment) -> Status {
+pub extern "C" fn force_collection(environment: &Environment) -> Status {
     during(&[phase::LIVE])?;
     with_cx(|cx| {
         cx.collect(Kind::Full);
+        super::tags::sweep(cx, environment);
         Ok(())
     })
+}
+
+pub extern "C" fn location_format(_: &Environment, format: Out<u32>) -> Status {
+    const BYTECODE_INDEX: u32 = 1;
+    answer(format, BYTECODE_INDEX)
+}
+
+/// The properties are the class library's, so there are none before it has started.
+pub extern "C" fn system_property(_: &Environment, name: Text, value: Out<*mut u8>) -> Status {
+    static SYSTEM: KnownClass = KnownClass::new("java/lang/System");
+    static GET: KnownMethod = KnownMethod::new(&SYSTEM, "getProperty", "(Ljava/lang/String;)Ljava/lang/String;");
+    during(&[phase::ON_LOAD, phase::LIVE])?;
+    during(&[phase::LIVE]).map_err(|_| Error::NOT_AVAILABLE)?;
+    let name = Utf8(name.bytes()?);
+    let found = with_cx(|cx| {
+        cx.scope(|cx| {
+            let found = unobserved(cx, |cx| cx.new_string_from_utf8(name).and_then(|it| cx.call(&GET, &[it.into()])))?;
+            Ok(cx.get(found.reference().ok_or(Error::NOT_AVAILABLE)?).to_modified_utf8())
+        })
+    });
+    answer(value, new_text(&found?)?)
 }

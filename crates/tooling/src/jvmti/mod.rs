@@ -1,15 +1,27 @@
-//! The JVM Tool Interface, as far as agents need it to transform classes as they load.
+//! The JVM Tool Interface, as far as Java agents and the JDK's debugging agent need it. See `docs/debugging.md`.
 //!
 //! A function is added by writing it and giving it a row in [`table`]. Agents run as native code does: their threads
-//! are safe until a function asks for a `Cx`.
+//! are safe until a function asks for a `Cx`. No lock here is held at a safepoint, or while an agent runs.
 
 mod agents;
+mod arguments;
+mod breakpoints;
 mod classes;
+mod debugger;
 mod environment;
 mod events;
+mod frames;
 mod general;
+mod members;
+mod raw_monitors;
+mod redefinition;
 mod status;
+mod suspension;
 mod table;
+mod tags;
+mod threads;
+mod transformation;
+mod versions;
 
 pub use agents::{Agent, AgentError, attach_agent, load_agent};
 pub use environment::{is_version, new_environment};

@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use siphon_runtime::thread::World;
 use siphon_runtime::{Cx, Thread};
 
 /// C sees a `jvmtiError`, in which zero is success.
@@ -22,14 +23,45 @@ macro_rules! errors {
 }
 
 errors! {
+    INVALID_THREAD = 10,
+    INVALID_THREAD_GROUP = 11,
+    INVALID_PRIORITY = 12,
+    THREAD_NOT_SUSPENDED = 13,
+    THREAD_SUSPENDED = 14,
+    THREAD_NOT_ALIVE = 15,
     INVALID_OBJECT = 20,
     INVALID_CLASS = 21,
+    CLASS_NOT_PREPARED = 22,
+    INVALID_METHODID = 23,
+    INVALID_LOCATION = 24,
+    INVALID_FIELDID = 25,
+    NO_MORE_FRAMES = 31,
+    OPAQUE_FRAME = 32,
+    TYPE_MISMATCH = 34,
+    INVALID_SLOT = 35,
+    DUPLICATE = 40,
+    NOT_FOUND = 41,
+    INVALID_MONITOR = 50,
+    NOT_MONITOR_OWNER = 51,
+    INVALID_CLASS_FORMAT = 60,
+    FAILS_VERIFICATION = 62,
+    METHOD_ADDED = 63,
+    SCHEMA_CHANGED = 64,
+    HIERARCHY_CHANGED = 66,
+    METHOD_DELETED = 67,
+    UNSUPPORTED_VERSION = 68,
+    NAMES_DONT_MATCH = 69,
+    CLASS_MODIFIERS_CHANGED = 70,
+    METHOD_MODIFIERS_CHANGED = 71,
+    CLASS_ATTRIBUTE_CHANGED = 72,
     UNMODIFIABLE_CLASS = 79,
     NOT_AVAILABLE = 98,
     MUST_POSSESS_CAPABILITY = 99,
     NULL_POINTER = 100,
+    ABSENT_INFORMATION = 101,
     INVALID_EVENT_TYPE = 102,
     ILLEGAL_ARGUMENT = 103,
+    NATIVE_METHOD = 104,
     CLASS_LOADER_UNSUPPORTED = 106,
     OUT_OF_MEMORY = 110,
     WRONG_PHASE = 112,
@@ -61,7 +93,14 @@ pub fn during(phases: &[u32]) -> Status {
 }
 
 /// Enters the VM, which must have started. The handles that `body` makes are the agent's local references.
-pub fn with_cx(body: impl FnOnce(&mut Cx) -> Status) -> Status {
+pub fn with_cx<R>(body: impl FnOnce(&mut Cx) -> Result<R, Error>) -> Result<R, Error> {
     during(&[phase::START, phase::LIVE])?;
     Thread::current().ok_or(Error::UNATTACHED_THREAD)?.enter(body)
+}
+
+/// Stops the world, and lends a `Cx` that cannot reach a safepoint.
+pub fn paused<'s, R>(cx: &mut Cx<'s>, body: impl FnOnce(&Cx<'s>, &World) -> R) -> R {
+    let thread = cx.thread();
+    // SAFETY: the thread is running, and the outer `Cx` is borrowed for the pause.
+    cx.stop_the_world(|world| body(&unsafe { Cx::new(thread) }, world))
 }

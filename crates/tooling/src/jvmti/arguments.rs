@@ -1,0 +1,114 @@
+//! What agents pass and are given. Only an agent makes a [`Ref`], [`Text`] or [`List`], and it vouches for each.
+
+use std::ffi::{CStr, c_char};
+
+use siphon_classfile::Utf8;
+use siphon_jni::{JObject, c_array};
+use siphon_method_area::Class;
+use siphon_runtime::jdk::{CLASS, THREAD};
+use siphon_runtime::{Cx, Raw};
+
+use super::general::allocate_bytes;
+use super::status::{Error, Out, Status, answer};
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Ref(JObject);
+
+impl Ref {
+    pub fn is_null(self) -> bool {
+        self.0 == JObject::NULL
+    }
+
+    pub fn get<'a>(self, cx: &'a Cx) -> Option<Raw<'a>> {
+        // SAFETY: the agent passed a valid reference.
+        unsafe { self.0.get(cx) }
+    }
+
+    pub fn object<'a>(self, cx: &'a Cx) -> Result<Raw<'a>, Error> {
+        self.get(cx).ok_or(Error::INVALID_OBJECT)
+    }
+
+    pub fn class(self, cx: &Cx) -> Result<&'static Class, Error> {
+        self.get(cx).filter(|object| object.class() == CLASS.get()).map(Raw::as_class).ok_or(Error::INVALID_CLASS)
+    }
+
+    /// Null stands for the current thread.
+    pub fn thread<'a>(self, cx: &'a Cx) -> Result<Raw<'a>, Error> {
+        let object = if self.is_null() { cx.current_thread() } else { self.get(cx) };
+        object.filter(|object| THREAD.is_supertype_of(object.class())).ok_or(Error::INVALID_THREAD)
+    }
+}
+
+#[repr(transparent)]
+pub struct Text(*const c_char);
+
+impl Text {
+    pub fn bytes(&self) -> Result<&[u8], Error> {
+        // SAFETY: the agent passed null or a C string.
+        if self.0.is_null() { Err(Error::NULL_POINTER) } else { Ok(unsafe { CStr::from_ptr(self.0) }.to_bytes()) }
+    }
+}
+
+#[repr(transparent)]
+pub struct List<T>(*const T);
+
+impl<T> List<T> {
+    /// `count` is the one that the agent passed with the list.
+    pub fn items(&self, count: i32) -> Result<&[T], Error> {
+        match count {
+            ..0 => Err(Error::ILLEGAL_ARGUMENT),
+            _ if self.0.is_null() => Err(Error::NULL_POINTER),
+            // SAFETY: the agent passed that many.
+            _ => Ok(unsafe { c_array(self.0, count) }),
+        }
+    }
+}
+
+/// An array of the agent's that a function is to fill.
+#[repr(transparent)]
+pub struct Room<T>(*mut T);
+
+impl<T> Room<T> {
+    /// There must be no more `items` than the agent has said that there is room for.
+    pub fn fill(self, items: impl IntoIterator<Item = T>) -> Status {
+        if self.0.is_null() {
+            return Err(Error::NULL_POINTER);
+        }
+        // SAFETY: there is room for them all.
+        items.into_iter().enumerate().for_each(|(index, item)| unsafe { self.0.add(index).write(item) });
+        Ok(())
+    }
+}
+
+pub fn local(cx: &Cx, object: Option<Raw>) -> JObject {
+    JObject::local(cx.root_nullable(object))
+}
+
+pub fn mirror(cx: &Cx, class: &Class) -> JObject {
+    JObject::local(Some(cx.mirror(class)))
+}
+
+/// An array for the agent to deallocate.
+pub fn new_list<T>(items: Vec<T>) -> Result<*mut T, Error> {
+    let start = allocate_bytes(size_of_val(&items[..]).max(1))?.cast();
+    Room(start).fill(items).map(|()| start)
+}
+
+pub fn new_text(bytes: &[u8]) -> Result<*mut u8, Error> {
+    new_list([bytes, &[0]].concat())
+}
+
+pub fn answer_list<T>(count: Out<i32>, list: Out<*mut T>, items: Vec<T>) -> Status {
+    let list = list.ok_or(Error::NULL_POINTER)?;
+    answer(count, items.len() as i32)?;
+    new_list(items).map(|start| _ = list.write(start))
+}
+
+/// Gives a result that the agent need not want, and that may be null.
+pub fn offer_text(out: Out<*mut u8>, text: Option<Utf8>) -> Status {
+    if let Some(out) = out {
+        out.write(text.map_or(Ok(std::ptr::null_mut()), |text| new_text(text.0))?);
+    }
+    Ok(())
+}

@@ -1,0 +1,334 @@
+//! Turning what the interpreter does into a debugger's events.
+//!
+//! Under a debugger every instruction has a check before it. That passes at once unless the instruction may have a
+//! breakpoint or a watchpoint, or the thread is *followed*: stepping, reporting calls, suspended or the like. A followed
+//! thread's compiled frames are discarded, and it enters no others.
+
+use std::cell::Cell;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use siphon_classfile::{BasicType, Bci, Instruction};
+use siphon_heap::RootSlot;
+use siphon_interpreter::Observer;
+use siphon_jni::JObject;
+use siphon_method_area::Method;
+use siphon_runtime::stack::{Activation, Frame};
+use siphon_runtime::thread::World;
+use siphon_runtime::{Cx, Handle, Raw, Thrown, vm};
+
+use super::breakpoints::{self, field_access, instruction_at};
+use super::events::*;
+use super::status::{Error, during, phase};
+use super::threads::ThreadId;
+use super::versions::MethodId;
+use super::{frames, suspension};
+
+/// The value of a local that waits to be assigned.
+pub enum Stored {
+    Bits(u64),
+    Object(RootSlot),
+}
+
+impl Stored {
+    pub fn bits(&self) -> u64 {
+        match *self {
+            Stored::Bits(bits) => bits,
+            Stored::Object(slot) => slot.get() as u64,
+        }
+    }
+}
+
+impl Drop for Stored {
+    fn drop(&mut self) {
+        if let Stored::Object(slot) = *self {
+            vm().heap.free_root(slot);
+        }
+    }
+}
+
+pub struct Assignment {
+    /// The frame's place, counted from the oldest.
+    pub height: usize,
+    pub slot: usize,
+    pub value: Stored,
+}
+
+/// What is due to happen to a thread's frames.
+#[derive(Default)]
+pub struct Trace {
+    /// The height and method of each frame whose end is to be reported.
+    pub pops: FxHashSet<(usize, &'static Method)>,
+    pub assignments: Vec<Assignment>,
+}
+
+/// Only those that are not empty.
+static TRACES: LazyLock<Mutex<FxHashMap<ThreadId, Trace>>> = LazyLock::new(Mutex::default);
+
+pub fn with_trace<R>(thread: ThreadId, body: impl FnOnce(&mut Trace) -> R) -> R {
+    let traces = &mut *TRACES.lock();
+    let trace = traces.entry(thread).or_default();
+    let result = body(trace);
+    if trace.pops.is_empty() && trace.assignments.is_empty() {
+        traces.remove(&thread);
+    }
+    result
+}
+
+thread_local! {
+    /// Whether the Java that runs here does so for a JVMTI function.
+    static IS_UNOBSERVED: Cell<bool> = const { Cell::new(false) };
+    /// The frame that last reported an instruction, if that was a jump. Its next one is no method entry.
+    static JUMPING: Cell<usize> = const { Cell::new(0) };
+    /// The identity hash of the exception that has been reported and not yet caught.
+    static IN_FLIGHT: Cell<Option<u32>> = const { Cell::new(None) };
+}
+
+/// Runs Java on a function's behalf, without stopping in it.
+pub fn unobserved<'s, R>(cx: &mut Cx<'s>, body: impl FnOnce(&mut Cx<'s>) -> Result<R, Thrown>) -> Result<R, Error> {
+    let pending = cx.check_exception().err().map(|thrown| cx.catch(thrown));
+    let outer = IS_UNOBSERVED.replace(true);
+    let result = body(cx).map_err(|thrown| _ = cx.catch(thrown));
+    IS_UNOBSERVED.set(outer);
+    pending.map(|pending| cx.throw_object(pending));
+    result.map_err(|()| Error::INTERNAL)
+}
+
+/// No bytecode may have run yet.
+pub fn install() {
+    vm().is_debugged.store(true, Relaxed);
+    siphon_interpreter::set_observer(&Debugger);
+    siphon_interpreter::arm_observer(true);
+}
+
+fn is_traced(thread: ThreadId) -> bool {
+    enabled_for(thread) & TRACING != 0 || TRACES.lock().contains_key(&thread)
+}
+
+/// A virtual thread may be mounted on any carrier, so all are followed while one of those is.
+fn must_follow(carrier: Raw) -> bool {
+    let any_virtual = || {
+        suspension::holds_any_virtual_thread()
+            || any_traces_virtual_thread()
+            || TRACES.lock().keys().any(|thread| thread.is_virtual)
+    };
+    let thread = ThreadId::of(carrier);
+    is_traced(thread)
+        || suspension::is_suspended(thread)
+        || carrier.class().name() == "jdk/internal/misc/CarrierThread" && any_virtual()
+}
+
+/// Follows just the threads that need it.
+pub fn review_threads(world: &World) {
+    for &thread in world.threads() {
+        let (Some(carrier), Some(current)) = (world.carrier_thread(thread), world.current_thread(thread)) else {
+            continue;
+        };
+        thread.interprets_only.store(must_follow(carrier), Relaxed);
+        // For a thread only to stop, it is enough that the next frame to run is interpreted.
+        let count = match ThreadId::of(current) {
+            current if is_traced(current) => usize::MAX,
+            current => suspension::is_suspended(current).into(),
+        };
+        let runs_bytecode = |frame: &Frame| Activation::all_in(*frame).iter().any(|it| !it.method.is_native());
+        for frame in world.frames(thread).filter(runs_bytecode).take(count) {
+            if let (Frame::Compiled(frame), Some(compiler)) = (frame, vm().compiler()) {
+                compiler.discard_frame(world, frame);
+            }
+        }
+    }
+}
+
+pub fn thread_started(cx: &mut Cx) {
+    if !cx.thread().interprets_only.load(Relaxed) && cx.carrier_thread().is_some_and(must_follow) {
+        cx.stop_the_world(review_threads);
+    }
+}
+
+pub fn thread_ended(cx: &mut Cx, thread: ThreadId) {
+    TRACES.lock().remove(&thread);
+    if thread.is_virtual && cx.thread().interprets_only.load(Relaxed) {
+        cx.stop_the_world(review_threads);
+    }
+}
+
+/// The current thread, unless its events are not to be sent.
+fn observed(cx: &Cx) -> Option<ThreadId> {
+    if IS_UNOBSERVED.get() || during(&[phase::LIVE]).is_err() { None } else { ThreadId::current(cx) }
+}
+
+fn youngest(cx: &Cx) -> Option<(&'static Method, Bci)> {
+    cx.activations().next().map(|activation| (activation.method, activation.bci))
+}
+
+/// The value `depth` slots below the top of the operand stack: its bits, or a handle if it is a reference.
+fn operand<'s>(cx: &Cx<'s>, depth: usize, ty: BasicType) -> (u64, Option<Handle<'s>>) {
+    let stack = cx.activations().next().map(|activation| activation.values().stack).unwrap_or_default();
+    match (stack.iter().rev().nth(depth + ty.slots().max(1) - 1), ty) {
+        (None, _) | (_, BasicType::Void) => (0, None),
+        // SAFETY: the instruction takes a reference there, and the slot has just been read.
+        (Some(slot), BasicType::Reference) => (0, cx.root_nullable(unsafe { Raw::from_address(slot.bits as usize) })),
+        (Some(slot), _) => (slot.bits, None),
+    }
+}
+
+/// A `jvalue` that holds whichever of the two is not zero.
+fn to_c(bits: u64, object: JObject) -> u64 {
+    // SAFETY: a reference is one word.
+    bits | unsafe { std::mem::transmute::<JObject, u64>(object) }
+}
+
+fn make_assignments(cx: &mut Cx, thread: ThreadId) {
+    let is_done = with_trace(thread, |trace| {
+        if trace.assignments.is_empty() {
+            return false;
+        }
+        let all: Vec<_> = cx.activations().collect();
+        let waits = |it: &Assignment| all.len().checked_sub(it.height).is_some_and(|at| !frames::assign(all[at], it));
+        trace.assignments.retain(waits);
+        trace.assignments.is_empty()
+    });
+    if is_done {
+        cx.stop_the_world(review_threads);
+    }
+}
+
+fn report_access(cx: &mut Cx, method: &'static Method, bci: Bci) -> Option<()> {
+    let (index, access) = field_access(instruction_at(method, bci)?)?;
+    // The instruction meets any error again.
+    let field = cx.resolve_field(method, index, access).map_err(|thrown| cx.catch(thrown)).ok()?;
+    breakpoints::is_watched(field, access.is_put).then_some(())?;
+    let ty = if access.is_put { field.ty() } else { BasicType::Void };
+    let holder = if access.is_static { None } else { Some(operand(cx, ty.slots(), BasicType::Reference).1?) };
+    let ((bits, value), id) = (operand(cx, 0, ty), MethodId::running(method));
+    let objects = [Some(cx.mirror(field.class())), holder, value];
+    if access.is_put {
+        post(cx, FIELD_MODIFICATION, objects, |callback, agent, env, thread, [class, holder, value]| {
+            let letter = if ty == BasicType::Reference { b'L' } else { ty.descriptor_char() };
+            callback(agent, env, thread, id, bci.into(), class, holder, field, letter as _, to_c(bits, value));
+        });
+    } else {
+        post(cx, FIELD_ACCESS, objects, |callback, agent, env, thread, [class, holder, _]| {
+            callback(agent, env, thread, id, bci.into(), class, holder, field);
+        });
+    }
+    Some(())
+}
+
+/// The youngest frame is about to return, or to be popped by an exception.
+fn report_exit(cx: &mut Cx, thread: ThreadId, method: &'static Method, is_abrupt: bool) {
+    let id = MethodId::running(method);
+    if enabled_for(thread) & METHOD_EXIT.bit() != 0 {
+        let (bits, value) = operand(cx, 0, if is_abrupt { BasicType::Void } else { method.return_type() });
+        post(cx, METHOD_EXIT, [value], |callback, agent, env, thread, [value]| {
+            callback(agent, env, thread, id, is_abrupt, to_c(bits, value));
+        });
+    }
+    if !with_trace(thread, |trace| trace.pops.iter().any(|pop| pop.1 == method)) {
+        return;
+    }
+    let pop = (cx.activations().count(), method);
+    if with_trace(thread, |trace| trace.pops.contains(&pop)) {
+        post(cx, FRAME_POP, [], |callback, agent, env, thread, []| callback(agent, env, thread, id, is_abrupt));
+        with_trace(thread, |trace| trace.pops.retain(|other| other.0 < pop.0));
+        cx.stop_the_world(review_threads);
+    }
+}
+
+/// Reports the pending exception, unless an earlier frame has.
+pub fn report_throw(cx: &mut Cx) {
+    if !vm().is_debugged.load(Relaxed) || observed(cx).is_none_or(|it| enabled_for(it) & EXCEPTION.bit() == 0) {
+        return;
+    }
+    let Some(exception) = cx.root_nullable(cx.exception()) else { return };
+    let hash = cx.identity_hash(cx.get(exception));
+    if IN_FLIGHT.get() == Some(hash) {
+        return;
+    }
+    let positions: Vec<_> = cx.activations().filter(|it| it.pc().is_some()).map(|it| (it.method, it.bci)).collect();
+    let Some(&(method, bci)) = positions.first() else { return };
+    let catcher = unobserved(cx, |cx| {
+        Ok(positions.iter().find_map(|&(method, bci)| {
+            let thrown = cx.class_of(exception);
+            let mut catches = |index| match cx.resolve_class(method.class(), index) {
+                Ok(caught) => thrown.is_subtype_of(caught),
+                Err(failure) => (cx.catch(failure), false).1,
+            };
+            let handler = method.handlers_at(bci).find(|entry| entry.catch_type == 0 || catches(entry.catch_type))?;
+            Some((MethodId::running(method), i64::from(handler.handler)))
+        }))
+    });
+    let (catcher, handler) = catcher.ok().flatten().unwrap_or((MethodId::NULL, 0));
+    post(cx, EXCEPTION, [Some(exception)], |callback, agent, env, thread, [exception]| {
+        callback(agent, env, thread, MethodId::running(method), bci.into(), exception, catcher, handler);
+    });
+    IN_FLIGHT.set(Some(hash));
+}
+
+struct Debugger;
+
+impl Observer for Debugger {
+    fn follows(&self, _: &'static Method) -> bool {
+        true
+    }
+
+    fn ignores(&self, method: &'static Method, bci: Bci) -> bool {
+        !breakpoints::is_breakpoint(method, bci) && !breakpoints::may_watch(method, bci)
+    }
+
+    fn may_compile(&self, method: &'static Method) -> bool {
+        breakpoints::may_compile(method)
+    }
+
+    fn instruction(&self, cx: &mut Cx) {
+        cx.poll();
+        let (Some(thread), Some((method, bci))) = (observed(cx), youngest(cx)) else { return };
+        let is_followed = |cx: &Cx| cx.thread().interprets_only.load(Relaxed);
+        let (id, fp) = (MethodId::running(method), cx.frames().next().map_or(0, Frame::fp));
+        if is_followed(cx) {
+            while suspension::is_suspended(thread) {
+                cx.blocked(|| suspension::wait_until_resumed(thread));
+            }
+            make_assignments(cx, thread);
+            if bci == 0 && JUMPING.get() != fp {
+                post(cx, METHOD_ENTRY, [], |callback, agent, env, thread, []| callback(agent, env, thread, id));
+            }
+            post(cx, SINGLE_STEP, [], |callback, agent, env, thread, []| callback(agent, env, thread, id, bci.into()));
+        }
+        if breakpoints::is_breakpoint(method, bci) {
+            post(cx, BREAKPOINT, [], |callback, agent, env, thread, []| callback(agent, env, thread, id, bci.into()));
+        }
+        if breakpoints::may_watch(method, bci) {
+            report_access(cx, method, bci);
+        }
+        let mut jumps = false;
+        match instruction_at(method, bci).filter(|_| is_followed(cx)) {
+            Some(Instruction::Return(_)) => report_exit(cx, thread, method, false),
+            Some(other) => other.for_each_target(|target| jumps |= target == 0),
+            None => {}
+        }
+        JUMPING.set(if jumps { fp } else { 0 });
+    }
+
+    fn unwinding(&self, cx: &mut Cx, handler: Option<Bci>) {
+        report_throw(cx);
+        let (Some(thread), Some((method, _))) = (observed(cx), youngest(cx)) else { return };
+        match handler {
+            Some(handler) => {
+                IN_FLIGHT.set(None);
+                let (id, exception) = (MethodId::running(method), cx.root_nullable(cx.exception()));
+                post(cx, EXCEPTION_CATCH, [exception], |callback, agent, env, thread, [exception]| {
+                    callback(agent, env, thread, id, handler.into(), exception);
+                });
+            }
+            None if cx.thread().interprets_only.load(Relaxed) => {
+                let in_flight = IN_FLIGHT.get();
+                report_exit(cx, thread, method, true);
+                IN_FLIGHT.set(in_flight);
+            }
+            None => {}
+        }
+    }
+}

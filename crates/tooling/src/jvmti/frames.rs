@@ -1,0 +1,236 @@
+//! Functions for a thread's frames and their local variables.
+
+use siphon_classfile::{Bci, Kind};
+use siphon_jni::JObject;
+use siphon_layout::frame::local_offset;
+use siphon_method_area::Method;
+use siphon_runtime::stack::{Activation, Frame};
+use siphon_runtime::thread::World;
+use siphon_runtime::{Cx, Raw};
+
+use super::arguments::{Ref, Room, local};
+use super::debugger::{Assignment, Stored, review_threads, with_trace};
+use super::environment::{Environment, can};
+use super::status::{Error, Out, Status, answer, paused, with_cx};
+use super::suspension::is_suspended;
+use super::threads::{CONTINUATION, ThreadId, alive, record_of};
+use super::versions::MethodId;
+
+/// A thread's invocations, youngest first.
+struct Stack<'a> {
+    thread: ThreadId,
+    positions: Vec<(&'static Method, Bci)>,
+    /// Empty for a virtual thread that is not mounted.
+    activations: Vec<Activation<'a>>,
+}
+
+impl<'a> Stack<'a> {
+    fn of(world: &'a World, object: Raw) -> Stack<'a> {
+        let (thread, record) = (ThreadId::of(object), record_of(object));
+        let mut activations = Vec::from_iter(record.into_iter().flat_map(|it| world.frames(it).activations()));
+        let is_carrying = record.is_some_and(|it| world.current_thread(it) != world.carrier_thread(it));
+        match activations.iter().rposition(|it| it.frame.enters_continuation()) {
+            entry if thread.is_virtual => activations.truncate(entry.unwrap_or(0)),
+            Some(entry) if is_carrying => drop(activations.drain(..=entry)),
+            _ => {}
+        }
+        let positions = match (thread.is_virtual && activations.is_empty()).then(|| object.reference(&CONTINUATION)) {
+            Some(Some(continuation)) => siphon_interpreter::suspended_activations(continuation),
+            _ => activations.iter().map(|it| (it.method, it.bci)).collect(),
+        };
+        Stack { thread, positions, activations }
+    }
+
+    fn position(&self, depth: i32) -> Result<(&'static Method, Bci), Error> {
+        let depth = usize::try_from(depth).map_err(|_| Error::ILLEGAL_ARGUMENT)?;
+        self.positions.get(depth).copied().ok_or(Error::NO_MORE_FRAMES)
+    }
+
+    fn activation(&self, depth: i32) -> Result<Activation<'a>, Error> {
+        self.position(depth)?;
+        self.activations.get(depth as usize).copied().ok_or(Error::OPAQUE_FRAME)
+    }
+
+    /// How many invocations there are up to that one. Unlike its depth, this stays the same while it lasts.
+    fn height(&self, depth: i32) -> usize {
+        self.positions.len() - depth as usize
+    }
+
+    /// The bits of a local of that kind.
+    fn read(&self, depth: i32, slot: i32, kind: Kind) -> Result<u64, Error> {
+        let activation = self.activation(depth)?;
+        activation.pc().ok_or(Error::OPAQUE_FRAME)?;
+        let found = activation.values().locals.get(slot as usize).copied().ok_or(Error::INVALID_SLOT)?;
+        if found.ty.kind().ok_or(Error::INVALID_SLOT)? != kind {
+            return Err(Error::TYPE_MISMATCH);
+        }
+        let is_its = |it: &&Assignment| (it.height, it.slot) == (self.height(depth), slot as usize);
+        Ok(with_trace(self.thread, |trace| trace.assignments.iter().rfind(is_its).map_or(found.bits, |it| it.value.bits())))
+    }
+
+    /// A compiled frame gets the value once the interpreter has taken it over.
+    fn write(&self, world: &World, depth: i32, slot: i32, value: Stored) -> Status {
+        let (activation, slot) = (self.activation(depth)?, slot as usize);
+        let assignment = Assignment { height: self.height(depth), slot, value };
+        with_trace(self.thread, |trace| {
+            trace.assignments.retain(|it| (it.height, it.slot) != (assignment.height, slot));
+            if !assign(activation, &assignment) {
+                trace.assignments.push(assignment);
+            }
+        });
+        review_threads(world);
+        Ok(())
+    }
+}
+
+/// Makes an assignment if the activation is interpreted, and says whether it is.
+pub fn assign(activation: Activation, assignment: &Assignment) -> bool {
+    let (Frame::Interpreted(frame), Some(code)) = (activation.frame, activation.method.code()) else { return false };
+    if assignment.slot < code.max_locals.into() {
+        let address = frame.fp() + local_offset(code.max_locals.into(), assignment.slot);
+        // SAFETY: the frame is held still and has that local, which held a value of this kind.
+        unsafe { (address as *mut u64).write(assignment.value.bits()) };
+    }
+    true
+}
+
+fn with_stack(thread: Ref, body: impl FnOnce(&Cx, &World, Stack) -> Status) -> Status {
+    with_cx(|cx| paused(cx, |cx, world| body(cx, world, Stack::of(world, alive(thread.thread(cx)?)?))))
+}
+
+/// A `jvmtiFrameInfo`.
+#[repr(C)]
+pub struct Location(MethodId, i64);
+
+impl Location {
+    fn of((method, bci): (&'static Method, Bci)) -> Location {
+        Location(MethodId::running(method), if method.is_native() { -1 } else { bci.into() })
+    }
+}
+
+pub extern "C" fn count(_: &Environment, thread: Ref, count: Out<i32>) -> Status {
+    with_stack(thread, |_, _, stack| answer(count, stack.positions.len() as i32))
+}
+
+pub extern "C" fn location(_: &Environment, thread: Ref, depth: i32, method: Out<MethodId>, bci: Out<i64>) -> Status {
+    with_stack(thread, |_, _, stack| {
+        let location = Location::of(stack.position(depth)?);
+        answer(method, location.0).and(answer(bci, location.1))
+    })
+}
+
+/// A negative `start` counts from the oldest frame.
+pub extern "C" fn trace(_: &Environment, of: Ref, start: i32, most: i32, room: Room<Location>, count: Out<i32>) -> Status {
+    with_stack(of, |_, _, Stack { positions, .. }| {
+        let first = if start < 0 { positions.len().checked_add_signed(start as isize) } else { Some(start as usize) };
+        let first = first.filter(|&first| most >= 0 && (start == 0 || first < positions.len()));
+        let wanted = positions[first.ok_or(Error::ILLEGAL_ARGUMENT)?..].iter().take(most as usize);
+        answer(count, wanted.len() as i32)?;
+        room.fill(wanted.copied().map(Location::of))
+    })
+}
+
+pub extern "C" fn notify_pop(environment: &Environment, thread: Ref, depth: i32) -> Status {
+    environment.require(can::SEE_FRAME_POPS)?;
+    with_stack(thread, |cx, world, stack| {
+        if !is_suspended(stack.thread) && ThreadId::current(cx) != Some(stack.thread) {
+            return Err(Error::THREAD_NOT_SUSPENDED);
+        }
+        let method = Some(stack.position(depth)?.0).filter(|it| !it.is_native()).ok_or(Error::OPAQUE_FRAME)?;
+        let pop = (stack.height(depth), method);
+        if !with_trace(stack.thread, |trace| trace.pops.insert(pop)) {
+            return Err(Error::DUPLICATE);
+        }
+        review_threads(world);
+        Ok(())
+    })
+}
+
+pub extern "C" fn clear_pops(environment: &Environment, thread: Ref) -> Status {
+    environment.require(can::SEE_FRAME_POPS)?;
+    with_stack(thread, |_, world, stack| {
+        with_trace(stack.thread, |trace| trace.pops.clear());
+        review_threads(world);
+        Ok(())
+    })
+}
+
+/// The type of a local that is not a reference.
+pub trait Number: Copy {
+    const KIND: Kind;
+    fn from_slot(bits: u64) -> Self;
+    fn to_slot(self) -> u64;
+}
+
+macro_rules! numbers {
+    ($($ty:ty: $kind:ident in $bits:ty,)*) => {$(
+        impl Number for $ty {
+            const KIND: Kind = Kind::$kind;
+
+            fn from_slot(bits: u64) -> Self {
+                Self::from_ne_bytes((bits as $bits).to_ne_bytes())
+            }
+
+            fn to_slot(self) -> u64 {
+                <$bits>::from_ne_bytes(self.to_ne_bytes()).into()
+            }
+        }
+    )*};
+}
+
+numbers! { i32: Int in u32, i64: Long in u64, f32: Float in u32, f64: Double in u64, }
+
+pub extern "C" fn get<T: Number>(agent: &Environment, thread: Ref, depth: i32, slot: i32, value: Out<T>) -> Status {
+    agent.require(can::ACCESS_LOCALS)?;
+    with_stack(thread, |_, _, stack| answer(value, T::from_slot(stack.read(depth, slot, T::KIND)?)))
+}
+
+pub extern "C" fn set<T: Number>(agent: &Environment, thread: Ref, depth: i32, slot: i32, value: T) -> Status {
+    agent.require(can::ACCESS_LOCALS)?;
+    with_stack(thread, |_, world, stack| {
+        stack.read(depth, slot, T::KIND)?;
+        stack.write(world, depth, slot, Stored::Bits(value.to_slot()))
+    })
+}
+
+/// A local reference to what a frame's slot, of reference type, holds now.
+fn reference(cx: &Cx, bits: u64) -> JObject {
+    // SAFETY: the slot has been read during this pause.
+    local(cx, unsafe { Raw::from_address(bits as usize) })
+}
+
+pub extern "C" fn get_object(agent: &Environment, thread: Ref, depth: i32, slot: i32, value: Out<JObject>) -> Status {
+    agent.require(can::ACCESS_LOCALS)?;
+    with_stack(thread, |cx, _, stack| answer(value, reference(cx, stack.read(depth, slot, Kind::Reference)?)))
+}
+
+pub extern "C" fn get_receiver(agent: &Environment, thread: Ref, depth: i32, value: Out<JObject>) -> Status {
+    agent.require(can::ACCESS_LOCALS)?;
+    with_stack(thread, |cx, _, stack| {
+        let activation = Some(stack.activation(depth)?).filter(|it| !it.method.is_static()).ok_or(Error::INVALID_SLOT)?;
+        let this = activation.values().locals.first().copied().filter(|slot| slot.ty.kind() == Some(Kind::Reference));
+        answer(value, reference(cx, this.ok_or(Error::INVALID_SLOT)?.bits))
+    })
+}
+
+pub extern "C" fn set_object(agent: &Environment, thread: Ref, depth: i32, slot: i32, value: Ref) -> Status {
+    agent.require(can::ACCESS_LOCALS)?;
+    with_stack(thread, |cx, world, stack| {
+        stack.read(depth, slot, Kind::Reference)?;
+        let (method, bci) = stack.position(depth)?;
+        let mut variables = method.code().into_iter().flat_map(|code| code.local_variables(method.class().class_file()));
+        let variable = variables.find(|it| i32::from(it.slot) == slot && (it.start..it.end).contains(&bci));
+        if variable.zip(value.get(cx)).is_some_and(|(it, object)| !is_assignable(object.class(), it.descriptor.0)) {
+            return Err(Error::TYPE_MISMATCH);
+        }
+        stack.write(world, depth, slot, Stored::Object(cx.new_root(cx.root_nullable(value.get(cx)))))
+    })
+}
+
+/// Judges by names, so that nothing need be loaded.
+fn is_assignable(class: &'static siphon_method_area::Class, descriptor: &[u8]) -> bool {
+    match (class.component(), descriptor) {
+        (Some(component), [b'[', rest @ ..]) => is_assignable(component, rest),
+        _ => class.ancestry().chain(class.all_interfaces().iter().copied()).any(|it| it.descriptor() == descriptor),
+    }
+}

@@ -327,8 +327,9 @@ impl Oracle for LiveOracle {
             return None;
         };
         let Resolved::Field(field) = resolve_quietly(class, index)? else { return None };
-        let is_forbidden =
-            matches!(access, PutField(_) | PutStatic(_)) && field.flags().is_final() && field.class() != class.original();
+        let is_forbidden = matches!(access, PutField(_) | PutStatic(_))
+            && field.flags().is_final()
+            && field.class() != class.original();
         (field.is_static() == matches!(access, GetStatic(_) | PutStatic(_)) && !is_forbidden).then_some(())?;
         let location = match field.is_static() {
             true => FieldLocation::Static(self.variable_id(field)),

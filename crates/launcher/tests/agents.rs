@@ -111,7 +111,9 @@ fn a_debugger_sees_what_it_does_on_hotspot() {
         compile_version(&scratch, "second", "Debuggee", &[("before", "after"), ("rounds++", "rounds--")]);
         let debug = |command: &[&str]| {
             let debugger = scratch.jdk.tool("java").arg("Debugger").arg(fixture("agent/Debuggee.java"));
-            scratch.output(debugger.env("JAVA_HOME", &scratch.jdk.home).env("SIPHON_CACHE", "off").arg("3000").args(command))
+            scratch.output(
+                debugger.env("JAVA_HOME", &scratch.jdk.home).env("SIPHON_CACHE", "off").arg("3000").args(command),
+            )
         };
         let expected = debug(&[scratch.jdk.home.join("bin/java").to_str().unwrap(), "-Xint"]);
         assert!(expected.contains("after -1"), "{expected}");

@@ -112,7 +112,8 @@ fn change<T: Eq + std::hash::Hash>(
     during(&[phase::LIVE])?;
     with_cx(|cx| {
         cx.stop_the_world(|world| {
-            let has_changed = if adds { set(&mut POINTS.lock()).insert(point) } else { set(&mut POINTS.lock()).remove(&point) };
+            let has_changed =
+                if adds { set(&mut POINTS.lock()).insert(point) } else { set(&mut POINTS.lock()).remove(&point) };
             has_changed.then_some(()).ok_or(if adds { Error::DUPLICATE } else { Error::NOT_FOUND })?;
             enforce(world, &if adds { classes() } else { Vec::new() });
             Ok(())

@@ -14,8 +14,8 @@ use siphon_runtime::{Cx, KnownMethod, Thrown, vm};
 
 use super::arguments::{Ref, Text, answer_list, local, mirror, new_text, offer_text};
 use super::environment::{Environment, can};
-use super::versions::MethodId;
 use super::status::{Error, Out, Status, answer, during, phase, with_cx};
+use super::versions::MethodId;
 
 /// What agents added to the class path before there was a system loader.
 static EARLY_CLASS_PATH: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -42,12 +42,7 @@ pub extern "C" fn loaded_classes(_: &Environment, count: Out<i32>, array: Out<*m
     })
 }
 
-pub extern "C" fn initiated_classes(
-    _: &Environment,
-    loader: Ref,
-    count: Out<i32>,
-    array: Out<*mut JObject>,
-) -> Status {
+pub extern "C" fn initiated_classes(_: &Environment, loader: Ref, count: Out<i32>, array: Out<*mut JObject>) -> Status {
     with_cx(|cx| {
         let named = loader_of(cx, loader)?.classes();
         let primitives = vm().method_area.classes().into_iter().filter(|class| class.is_primitive());
@@ -151,12 +146,7 @@ pub extern "C" fn interfaces(_: &Environment, class: Ref, count: Out<i32>, array
     })
 }
 
-pub extern "C" fn named_module(
-    _: &Environment,
-    loader: Ref,
-    package: Text,
-    module: Out<JObject>,
-) -> Status {
+pub extern "C" fn named_module(_: &Environment, loader: Ref, package: Text, module: Out<JObject>) -> Status {
     with_cx(|cx| {
         let package = loader_of(cx, loader)?.package(Utf8(package.bytes()?));
         answer(module, JObject::local(package.and_then(|package| cx.load_handle(package.module.object))))

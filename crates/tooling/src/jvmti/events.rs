@@ -112,7 +112,8 @@ pub fn enabled_for(thread: ThreadId) -> u64 {
 
 /// Whether any environment wants [`TRACING`] of one virtual thread in particular.
 pub fn any_traces_virtual_thread() -> bool {
-    let traces = |(scope, bits): (&Option<ThreadId>, &u64)| scope.is_some_and(|it| it.is_virtual) && bits & TRACING != 0;
+    let traces =
+        |(scope, bits): (&Option<ThreadId>, &u64)| scope.is_some_and(|it| it.is_virtual) && bits & TRACING != 0;
     ENVIRONMENTS.lock().iter().any(|environment| environment.state.lock().subscriptions.enabled.iter().any(traces))
 }
 

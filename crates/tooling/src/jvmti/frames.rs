@@ -65,7 +65,9 @@ impl<'a> Stack<'a> {
             return Err(Error::TYPE_MISMATCH);
         }
         let is_its = |it: &&Assignment| (it.height, it.slot) == (self.height(depth), slot as usize);
-        Ok(with_trace(self.thread, |trace| trace.assignments.iter().rfind(is_its).map_or(found.bits, |it| it.value.bits())))
+        Ok(with_trace(self.thread, |trace| {
+            trace.assignments.iter().rfind(is_its).map_or(found.bits, |it| it.value.bits())
+        }))
     }
 
     /// A compiled frame gets the value once the interpreter has taken it over.
@@ -120,7 +122,14 @@ pub extern "C" fn location(_: &Environment, thread: Ref, depth: i32, method: Out
 }
 
 /// A negative `start` counts from the oldest frame.
-pub extern "C" fn trace(_: &Environment, of: Ref, start: i32, most: i32, room: Room<Location>, count: Out<i32>) -> Status {
+pub extern "C" fn trace(
+    _: &Environment,
+    of: Ref,
+    start: i32,
+    most: i32,
+    room: Room<Location>,
+    count: Out<i32>,
+) -> Status {
     with_stack(of, |_, _, Stack { positions, .. }| {
         let first = if start < 0 { positions.len().checked_add_signed(start as isize) } else { Some(start as usize) };
         let first = first.filter(|&first| most >= 0 && (start == 0 || first < positions.len()));
@@ -207,7 +216,8 @@ pub extern "C" fn get_object(agent: &Environment, thread: Ref, depth: i32, slot:
 pub extern "C" fn get_receiver(agent: &Environment, thread: Ref, depth: i32, value: Out<JObject>) -> Status {
     agent.require(can::ACCESS_LOCALS)?;
     with_stack(thread, |cx, _, stack| {
-        let activation = Some(stack.activation(depth)?).filter(|it| !it.method.is_static()).ok_or(Error::INVALID_SLOT)?;
+        let activation =
+            Some(stack.activation(depth)?).filter(|it| !it.method.is_static()).ok_or(Error::INVALID_SLOT)?;
         let this = activation.values().locals.first().copied().filter(|slot| slot.ty.kind() == Some(Kind::Reference));
         answer(value, reference(cx, this.ok_or(Error::INVALID_SLOT)?.bits))
     })
@@ -218,7 +228,8 @@ pub extern "C" fn set_object(agent: &Environment, thread: Ref, depth: i32, slot:
     with_stack(thread, |cx, world, stack| {
         stack.read(depth, slot, Kind::Reference)?;
         let (method, bci) = stack.position(depth)?;
-        let mut variables = method.code().into_iter().flat_map(|code| code.local_variables(method.class().class_file()));
+        let mut variables =
+            method.code().into_iter().flat_map(|code| code.local_variables(method.class().class_file()));
         let variable = variables.find(|it| i32::from(it.slot) == slot && (it.start..it.end).contains(&bci));
         if variable.zip(value.get(cx)).is_some_and(|(it, object)| !is_assignable(object.class(), it.descriptor.0)) {
             return Err(Error::TYPE_MISMATCH);

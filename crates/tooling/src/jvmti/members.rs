@@ -112,7 +112,11 @@ pub struct Line(i64, i32);
 pub extern "C" fn line_numbers(agent: &Environment, method: MethodId, count: Out<i32>, rows: Out<*mut Line>) -> Status {
     agent.require(can::GET_LINE_NUMBERS)?;
     let (class, code) = code_with(method, "LineNumberTable")?;
-    answer_list(count, rows, code.line_numbers(class.class_file()).map(|it| Line(it.start.into(), it.line.into())).collect())
+    answer_list(
+        count,
+        rows,
+        code.line_numbers(class.class_file()).map(|it| Line(it.start.into(), it.line.into())).collect(),
+    )
 }
 
 /// A `jvmtiLocalVariableEntry`.
@@ -138,7 +142,8 @@ pub extern "C" fn local_variables(
     let mut table = Reader(code.attributes(file).get("LocalVariableTypeTable").unwrap_or_default());
     let words: Vec<u16> = std::iter::from_fn(|| table.u16().ok()).skip(1).collect();
     let variables = code.local_variables(file).map(|it| {
-        let typed = words.as_chunks().0.iter().find(|[start, _, _, _, slot]| (it.start, it.slot) == ((*start).into(), *slot));
+        let typed =
+            words.as_chunks().0.iter().find(|[start, _, _, _, slot]| (it.start, it.slot) == ((*start).into(), *slot));
         let generic = typed.and_then(|&[_, _, _, signature, _]| file.pool.utf8(signature));
         Ok(Variable {
             start: it.start.into(),

@@ -47,9 +47,11 @@ fn replace(requests: &[(Ref, Option<&[u8]>)]) -> Status {
     during(&[phase::LIVE])?;
     with_cx(|cx| {
         cx.scope(|cx| {
-            let check = |class: Ref| Some(class.class(cx)?).filter(|it| is_modifiable(it)).ok_or(Error::UNMODIFIABLE_CLASS);
+            let check =
+                |class: Ref| Some(class.class(cx)?).filter(|it| is_modifiable(it)).ok_or(Error::UNMODIFIABLE_CLASS);
             let classes = requests.iter().map(|request| check(request.0)).collect::<Result<Vec<_>, _>>()?;
-            let prepare = |(&class, request): (&&'static Class, &(Ref, _))| cx.scope(|cx| prepare(cx, class, request.1));
+            let prepare =
+                |(&class, request): (&&'static Class, &(Ref, _))| cx.scope(|cx| prepare(cx, class, request.1));
             let versions = classes.iter().zip(requests).map(prepare).collect::<Result<Vec<_>, _>>()?;
             paused(cx, |cx, world| commit(cx, world, &versions));
             Ok(())
@@ -112,7 +114,8 @@ fn compare<'a>(old: &ClassFile<'a>, new: &ClassFile<'a>) -> Status {
     require(has_same_supertypes, Error::HIERARCHY_CHANGED)?;
     require(old.flags == new.flags, Error::CLASS_MODIFIERS_CHANGED)?;
     require(relations(old) == relations(new), Error::CLASS_ATTRIBUTE_CHANGED)?;
-    let fields = |file: &ClassFile<'a>| Vec::from_iter(file.fields().iter().map(|it| (declaration(file, it), it.flags)));
+    let fields =
+        |file: &ClassFile<'a>| Vec::from_iter(file.fields().iter().map(|it| (declaration(file, it), it.flags)));
     require(fields(old) == fields(new), Error::SCHEMA_CHANGED)?;
     for method in new.methods() {
         let former = old.methods().iter().find(|it| declaration(old, it) == declaration(new, method));
@@ -146,7 +149,9 @@ fn commit(cx: &Cx, world: &World, all: &[Prepared]) {
     super::breakpoints::clear_in(world, &redefined);
     for class in vm().method_area.classes() {
         // A class whose mirror is missing is being created, and has cached nothing.
-        if let Some(mirror) = cx.load(class.mirror_slot()).filter(|_| redefined.iter().any(|it| class.is_subtype_of(it))) {
+        if let Some(mirror) =
+            cx.load(class.mirror_slot()).filter(|_| redefined.iter().any(|it| class.is_subtype_of(it)))
+        {
             mirror.set(&REDEFINED_COUNT, mirror.get(&REDEFINED_COUNT).wrapping_add(1));
         }
     }

@@ -60,7 +60,10 @@ pub fn wait_until_resumed(thread: ThreadId) {
 }
 
 /// Makes a change, and returns once every thread is bound to heed it, the current one included.
-fn apply<R>(environment: &Environment, change: impl FnOnce(&Cx, &mut Suspended) -> Result<R, Error>) -> Result<R, Error> {
+fn apply<R>(
+    environment: &Environment,
+    change: impl FnOnce(&Cx, &mut Suspended) -> Result<R, Error>,
+) -> Result<R, Error> {
     environment.require(can::SUSPEND)?;
     with_cx(|cx| {
         let result = super::status::paused(cx, |cx, world| {
@@ -96,7 +99,8 @@ pub extern "C" fn change_list<const SUSPENDS: bool>(
 pub extern "C" fn change_virtual<const SUSPENDS: bool>(agent: &Environment, count: i32, spared: List<Ref>) -> Status {
     agent.require(can::SUPPORT_VIRTUAL_THREADS)?;
     apply(agent, |cx, suspended| {
-        let note = |thread: &Ref| thread.thread(cx).map(ThreadId::of).map(|thread| (thread, suspended.contains(thread)));
+        let note =
+            |thread: &Ref| thread.thread(cx).map(ThreadId::of).map(|thread| (thread, suspended.contains(thread)));
         let spared = if count == 0 { &[] } else { spared.items(count)? };
         let spared = spared.iter().map(note).collect::<Result<Vec<_>, _>>()?;
         suspended.exceptions.retain(|thread| !thread.is_virtual);

@@ -180,7 +180,10 @@ pub extern "C" fn group_info(_: &Environment, of: Ref, info: Out<GroupInfo>) -> 
     with_cx(|cx| {
         let group = group(cx, of)?;
         let (parent, name) = (local(cx, group.reference(&PARENT)), name_in(group, &GROUP_NAME)?);
-        answer(info, GroupInfo { parent, name, max_priority: group.get(&GROUP_PRIORITY), is_daemon: group.get(&GROUP_DAEMON) })
+        answer(
+            info,
+            GroupInfo { parent, name, max_priority: group.get(&GROUP_PRIORITY), is_daemon: group.get(&GROUP_DAEMON) },
+        )
     })
 }
 

@@ -43,7 +43,8 @@ pub fn transform_class(cx: &mut Cx, definition: &mut Definition<'_>) -> Result<(
         return Ok(());
     }
     let origin = transform(cx, definition, None)?;
-    let name = definition.name.or_else(|| siphon_classfile::ClassFile::parse(&definition.bytes).ok().map(|it| it.name()));
+    let name =
+        definition.name.or_else(|| siphon_classfile::ClassFile::parse(&definition.bytes).ok().map(|it| it.name()));
     if let Some(name) = name.filter(|&name| definition.loader.find(name).is_none()) {
         set_origin(definition.loader, name, origin.as_deref());
     }

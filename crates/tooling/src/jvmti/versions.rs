@@ -79,7 +79,9 @@ fn all_pairs<T>(a: impl Iterator<Item = T>, mut b: impl Iterator<Item = T>, same
 fn split(mut instruction: Instruction) -> (Instruction, u16) {
     use Instruction::*;
     let index = match &mut instruction {
-        Ldc(index) | GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) | Invoke(_, index) => index,
+        Ldc(index) | GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) | Invoke(_, index) => {
+            index
+        }
         InvokeDynamic(index) | New(index) | ANewArray(index) | MultiANewArray(index, _) => index,
         CheckCast(index) | InstanceOf(index) => index,
         _ => &mut 0,

@@ -4,6 +4,7 @@ mod support;
 
 use std::fs;
 
+use siphon_harness::jdk::{Jdk, VERSIONS};
 use siphon_harness::process::Invocation;
 use support::{SIPHON, Scratch, fixture};
 
@@ -85,15 +86,21 @@ fn classes_are_redefined_and_retransformed() {
         ("supertype", "Random {", "Random implements Cloneable {"),
         ("sealed", "class Shape", "final class Shape"),
     ];
-    for scratch in Scratch::on_each_jdk(&["agent/Redefiner.java", "agent/Shape.java"]) {
-        compile_version(&scratch, "second", "Shape", &second);
-        refused.iter().for_each(|&(name, from, to)| compile_version(&scratch, name, "Shape", &[(from, to)]));
-        let manifest = "Premain-Class: Redefiner\nCan-Redefine-Classes: true\nCan-Retransform-Classes: true\n";
-        fs::write(scratch.directory.path().join("manifest"), manifest).unwrap();
-        scratch.output(scratch.jdk.tool("jar").args(["cfm", "agent.jar", "manifest"]));
+    // The oldest JDK compiles for them all.
+    let [mut scratch, ..] = Scratch::on_each_jdk(&[]);
+    ["Shape", "Redefiner"].iter().for_each(|class| compile_version(&scratch, ".", class, &[]));
+    compile_version(&scratch, "second", "Shape", &second);
+    refused.iter().for_each(|&(name, from, to)| compile_version(&scratch, name, "Shape", &[(from, to)]));
+    let manifest = "Premain-Class: Redefiner\nAgent-Class: Redefiner\nCan-Redefine-Classes: true\n";
+    fs::write(scratch.directory.path().join("manifest"), format!("{manifest}Can-Retransform-Classes: true\n")).unwrap();
+    scratch.output(scratch.jdk.tool("jar").args(["cfm", "agent.jar", "manifest"]));
+    for version in VERSIONS {
+        scratch.jdk = Jdk::find(version).unwrap();
         let arguments = ["-javaagent:agent.jar", "Redefiner", "300"];
         let expected = agrees(&scratch, &arguments);
         assert!(expected.contains("SECOND") && expected.contains("Optional.EMPTY"), "{expected}");
+        let attaching = scratch.siphon(&["-Djdk.attach.allowAttachSelf", "Redefiner", "300"]);
+        assert_eq!(scratch.output(attaching), expected);
 
         // The first run leaves code for the original classes, which the others must give up and not overwrite.
         let cache = scratch.directory.path().join("cache");

@@ -97,13 +97,11 @@ impl Stopped {
             return Some(Resumption { pc, sp: return_address + size_of::<usize>() });
         }
         let thrown = cx.exception().expect("an exception is being thrown").class();
-        if self.has_elided_locks()
-            || self.activations().any(|(method, entry)| may_catch(method, entry.bci.into(), thrown))
-        {
+        if self.activations().any(|(method, entry)| may_catch(method, entry.bci.into(), thrown)) {
             // With the old return address on top, the stub seems to have been called from the frame.
             return Some(Resumption { pc: arch::deoptimize_throwing as *const () as usize, sp: return_address });
         }
-        for _ in self.activations().filter(|(method, _)| method.flags().is_synchronized()) {
+        for _ in self.activations().filter(|(method, _)| method.flags().is_synchronized()).skip(self.elided_locks()) {
             cx.monitor_exit_newest();
         }
         None

@@ -18,8 +18,9 @@ impl Stopped {
         self.read(location).map(|(_, bits)| bits)
     }
 
-    pub(super) fn has_elided_locks(self) -> bool {
-        self.objects().iter().any(|object| self.field(object, Virtual::LOCKS).is_some_and(|count| count != 0))
+    /// How many of the monitor entries that the frame stands for were never made.
+    pub(super) fn elided_locks(self) -> usize {
+        self.objects().iter().filter_map(|object| self.field(object, Virtual::LOCKS)).sum::<u64>() as usize
     }
 
     /// The bits for an interpreter's slot. A removed object is among `objects`, or else null.

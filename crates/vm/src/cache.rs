@@ -59,9 +59,9 @@ pub fn open(settings: &Settings, installation: &Installation) -> Result<(), Sett
 /// Forks the worker from this thread, which must be attached and safe.
 fn fork(thread: &'static Thread, work: &Work<'_>, tie: Tie) -> io::Result<Child> {
     let _still = siphon_jit::hold_still();
-    // SAFETY: every other thread is at a safepoint or in foreign code, and the compiler's is held still. The worker
-    // never returns to the outer `Cx`, and the keepers read no more of the heap than is left to them.
     thread.enter(|cx| {
+        // SAFETY: every other thread is at a safepoint or in foreign code, and the compiler's is held still. The worker
+        // never returns to the outer `Cx`, and the keepers read no more of the heap than is left to them.
         cx.stop_the_world(|_| unsafe {
             siphon_os::fork_worker(tie, work.lock.as_fd(), WORKER_CPU, || {
                 let mut cx = Cx::new(thread);

@@ -14,6 +14,8 @@ use crate::{Counter, policy};
 pub enum Cause {
     /// A guard failed, or an exception arrived for a handler that was left out.
     Trap,
+    /// A barrier's link may hold once the interpreter has run the instruction.
+    Unlinked,
     /// A call has returned to discarded code.
     Discarded,
     /// A slow path has left the instruction to the interpreter.
@@ -47,8 +49,10 @@ fn rebuild(cx: &mut Cx<'_>, stopped: Stopped, cause: Cause, how: Resume) -> (Vec
     let in_flight = cx.root_nullable(in_flight);
     let reason = if let codegen::Resume::Trap(reason) = stopped.safepoint.resume { reason } else { Reason::Unexpected };
     (if reason == Reason::Stress { Counter::StressDeoptimizations } else { Counter::Deoptimizations }).add();
-    if let Cause::Trap = cause {
-        policy::trapped(cx, stopped, reason);
+    match cause {
+        Cause::Trap => policy::trapped(cx, stopped, reason),
+        Cause::Unlinked => policy::trapped(cx, stopped, Reason::Unlinked),
+        _ => {}
     }
 
     // If the objects cannot be had, the innermost frame throws the error, with nulls in their place.

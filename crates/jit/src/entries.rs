@@ -8,6 +8,7 @@ use siphon_runtime::exceptions::{ARITHMETIC, ARRAY_STORE};
 use siphon_runtime::{Cx, Handle, Raw, Thread, Thrown};
 
 use crate::deoptimization::{Cause, deoptimize};
+use crate::remembered::{Passage, pass_barrier};
 use crate::{arch, leaves};
 
 pub fn address_of(stub: Stub) -> usize {
@@ -96,9 +97,10 @@ pub extern "C" fn poll(_: usize, _: usize, caller: Caller) {
 }
 
 pub extern "C" fn barrier(barrier: u32, _: usize, caller: Caller) {
-    match caller.enter(|cx| crate::remembered::pass_barrier(cx, barrier)) {
-        Ok(true) => {}
-        Ok(false) => deoptimize(caller, Cause::Trap, Resume::Execute),
+    match caller.enter(|cx| pass_barrier(cx, barrier)) {
+        Ok(Passage::Open) => {}
+        Ok(Passage::NotYet) => deoptimize(caller, Cause::Unlinked, Resume::Execute),
+        Ok(Passage::Closed) => deoptimize(caller, Cause::Trap, Resume::Execute),
         Err(_) => deoptimize(caller, Cause::Trap, Resume::Throw),
     }
 }

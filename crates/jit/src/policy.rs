@@ -16,7 +16,7 @@ use siphon_runtime::{Cx, HotLoop, vm};
 use crate::compiled::{self, Assumption, Compiled};
 use crate::frames::Stopped;
 use crate::recall::{self, Outcome};
-use crate::remembered::{AWAITS, Status};
+use crate::remembered::Status;
 use crate::{Counter, jit, worker};
 
 /// After this many compilations of one task, the next keeps what the profile never saw.
@@ -404,7 +404,7 @@ pub fn hot_loop(cx: &mut Cx, method: &'static Method, bci: Bci, iterations: u64)
 }
 
 /// Notes that a guard has failed. The interpreter is about to add the surprise to the profile.
-pub fn trapped(cx: &mut Cx, stopped: Stopped, reason: Reason) {
+pub fn trapped(cx: &mut Cx, stopped: Stopped, mut reason: Reason) {
     crate::journal::trapped(stopped, reason);
     let (compiled, task) = (stopped.compiled, stopped.compiled.task);
     // Discarding some code as well makes its older frames deoptimise when they are returned to.
@@ -415,7 +415,6 @@ pub fn trapped(cx: &mut Cx, stopped: Stopped, reason: Reason) {
         return compiled::discard(cx, &[compiled]);
     }
     let Some((method, entry)) = stopped.activations().next() else { return };
-    let mut reason = if AWAITS.take() { Reason::Unlinked } else { reason };
     if let (Some(remembered), Some(unit), Reason::Unlinked) = (&jit().remembered, compiled.unit, reason) {
         remembered.open_barriers(cx, unit);
         if compiled.waits.fetch_add(1, Relaxed) > PATIENCE_WITH_LINKS {

@@ -1,6 +1,5 @@
 //! Finding out that a link holds, and what a barrier does when it does not yet.
 
-use std::cell::Cell;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -14,9 +13,13 @@ use super::constants::bits_of;
 use super::format::*;
 use crate::jit;
 
-thread_local! {
-    /// Whether the deoptimisation that this thread is about to make only waits for a link.
-    pub static AWAITS: Cell<bool> = const { Cell::new(false) };
+/// What code finds at a barrier, once its instruction has been linked.
+pub enum Passage {
+    Open,
+    /// A method handle links its parts as they are first used, which the interpreter is about to do.
+    NotYet,
+    /// The instruction means something else in this process.
+    Closed,
 }
 
 impl Remembered {
@@ -90,20 +93,21 @@ impl Remembered {
     }
 }
 
-/// Links the barrier's instruction as the interpreter would, and says whether the code may go on.
-pub fn pass_barrier(cx: &mut Cx, barrier: u32) -> Result<bool, Thrown> {
+/// Links the barrier's instruction as the interpreter would.
+pub fn pass_barrier(cx: &mut Cx, barrier: u32) -> Result<Passage, Thrown> {
     let remembered = jit().remembered.as_ref().expect("only remembered code has barriers");
     let Barrier { link, method, bci } = native(&remembered.index.barriers[barrier as usize]);
     if remembered.admits(cx, link) {
-        return Ok(true);
+        return Ok(Passage::Open);
     }
     let method = remembered.method(method).expect("a running method's class is loaded");
     siphon_interpreter::resolve_instruction(cx, method, bci.into())?;
-    let is_admitted = remembered.admits(cx, link);
-    // A method handle links its parts as they are first used, which the interpreter is about to do.
-    if let (false, Link::Constant { unit, .. }) = (is_admitted, remembered.link(link)) {
-        remembered.compiled(unit).awaited.store(link + 1, Relaxed);
-        AWAITS.set(true);
-    }
-    Ok(is_admitted)
+    Ok(match remembered.link(link) {
+        _ if remembered.admits(cx, link) => Passage::Open,
+        Link::Constant { unit, .. } => {
+            remembered.compiled(unit).awaited.store(link + 1, Relaxed);
+            Passage::NotYet
+        }
+        _ => Passage::Closed,
+    })
 }

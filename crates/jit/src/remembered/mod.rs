@@ -27,7 +27,7 @@ use siphon_runtime::vm;
 
 pub use binding::signature;
 pub use constants::mask;
-pub use links::{AWAITS, pass_barrier};
+pub use links::{Passage, pass_barrier};
 pub use units::Status;
 
 use crate::code_space::CODE_SPACE;

@@ -322,8 +322,9 @@ impl<P: Program> Parser<'_, P> {
 
     /// Whether two different values certainly are different references.
     pub(super) fn are_distinct(&self, a: Value, b: Value) -> bool {
-        let is_older =
-            |old: Value, new: Value| self.is_allocation(new) && (self.graph[old].op.is_constant() || old < new);
+        // A constant that a barrier links may be an object that this very method has made.
+        let age = |old: Value| if self.graph[old].op.is_constant() { self.last_barrier } else { Some(old) };
+        let is_older = |old: Value, new: Value| self.is_allocation(new) && age(old) < Some(new);
         self.graph[a].op.is_constant() && self.graph[b].op.is_constant()
             || self.graph.as_number(b).is_some() && self.is_non_null(self.path.block, a)
             || is_older(a, b)

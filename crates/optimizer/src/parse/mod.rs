@@ -82,6 +82,7 @@ struct Parser<'a, P> {
     stable: FxHashMap<ObjectId, u8>,
     /// The frequency of the hottest loop so far.
     hottest: f32,
+    last_barrier: Option<Value>,
     path: Path,
     /// Further paths that have reached the same instruction as `path`.
     forks: Vec<Path>,
@@ -101,7 +102,19 @@ pub fn parse(program: &mut impl Program, request: Request) -> Result<Graph, Bail
     let (facts, numbering, stable, forks) = Default::default();
     let (memory, checkpoint, since_checkpoint) = (Default::default(), StateId::NONE, Value::NONE);
     let path = Path { block: entry, slots: Slots::new(), top: 0, memory, checkpoint, since_checkpoint };
-    let mut parser = Parser { program, request, graph, facts, numbering, stable, hottest: 1.0, path, forks, frame };
+    let mut parser = Parser {
+        program,
+        request,
+        graph,
+        facts,
+        numbering,
+        stable,
+        hottest: 1.0,
+        last_barrier: None,
+        path,
+        forks,
+        frame,
+    };
     match arrival {
         Some(arrival) => parser.enter_loop_from_interpreter(arrival),
         None => parser.enter_root(),

@@ -40,6 +40,7 @@ impl<P: Program> Parser<'_, P> {
                 false => self.graph.append(self.path.block, op, Type::Void, &[], state),
             };
             self.numbering.insert(barrier_key(link), barrier);
+            self.last_barrier = Some(barrier);
         }
     }
 

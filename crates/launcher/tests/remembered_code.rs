@@ -127,7 +127,7 @@ fn editing_a_class_costs_only_the_code_that_depended_on_it() {
     ] {
         edit(old, new);
         let remembered = run("read-only");
-        assert!(!has(&remembered, "Edited::use") && has(&remembered, "java.lang.String::hashCode"), "{new}");
+        assert!(!has(&remembered, "Edited::use") && has(&remembered, "java.lang.System::initPhase1"), "{new}");
     }
     assert!(has(&run("sync"), "Edited::unrelated"));
     assert!(has(&run("read-only"), "Edited::use"));
@@ -155,7 +155,7 @@ fn loaders_are_asked_as_in_a_cold_run_and_can_be_unloaded() {
 fn what_one_program_learns_of_the_jdk_serves_another() {
     let cached = Cached::new("code/Server.java");
     cached.0.output(cached.siphon("sync").arg("-version"));
-    assert!(has(&cached.agrees("read-only", |jvm| jvm.arg("Server")), "java.lang.String::hashCode"));
+    assert!(has(&cached.agrees("read-only", |jvm| jvm.arg("Server")), "java.lang.System::initPhase1"));
 }
 
 #[test]
@@ -217,10 +217,10 @@ fn many_processes_share_a_cache_and_a_worker_holds_no_pipe() {
     for server in [(); 8].map(|()| start()) {
         assert_eq!(server.wait_with_output().unwrap().stdout, b"ready\n");
     }
-    // A worker has the directory that it works in among its variables.
+    // A worker takes its name once it has let go, and has the directory that it works in among its variables.
     let is_worker = |process: &PathBuf| {
-        let directory = cached.path("cache").display().to_string();
-        fs::read_to_string(process.join("environ")).is_ok_and(|text| text.contains(&directory))
+        let says = |file, text: &str| fs::read_to_string(process.join(file)).is_ok_and(|all| all.contains(text));
+        says("comm", "siphon-cache") && says("environ", &cached.path("cache").display().to_string())
     };
     for worker in fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path()).filter(is_worker) {
         let mut open =

@@ -39,6 +39,10 @@ impl Binding {
 
     #[cold]
     fn create(method: &Method) -> usize {
+        // The JDK's own natives mostly make system calls, beside which a fence is nothing.
+        if !method.class().loader().is_trusted() {
+            siphon_runtime::thread::expect_foreign_calls();
+        }
         let parameters: Vec<BasicType> = method.parsed_descriptor().parameters().map(|ty| ty.basic).collect();
         let is_simple = 2 + parameters.len() <= INTEGER_REGISTERS && !parameters.iter().copied().any(is_float);
         let binding = Binding {

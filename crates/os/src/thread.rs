@@ -53,6 +53,26 @@ impl SignalStack {
     }
 }
 
+/// The right to make every other running thread of the process execute a memory fence.
+#[derive(Clone, Copy)]
+pub struct RemoteFence(());
+
+impl RemoteFence {
+    /// `None` if the kernel refuses. It may take some milliseconds.
+    pub fn register() -> Option<RemoteFence> {
+        membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED).then_some(RemoteFence(()))
+    }
+
+    pub fn run(self) {
+        assert!(membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED), "the kernel refuses a fence that it had granted");
+    }
+}
+
+fn membarrier(command: libc::c_int) -> bool {
+    // SAFETY: these commands touch no memory.
+    unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
+}
+
 /// The processor time this thread has used, in user and kernel mode.
 pub fn thread_cpu_time() -> Duration {
     read_clock(libc::CLOCK_THREAD_CPUTIME_ID).unwrap_or_default()

@@ -21,7 +21,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 pub use lifecycle::Threads;
 pub use ownership::{Held, attribute_locks};
 use parker::Parker;
-pub use safepoint::World;
+pub use safepoint::{World, expect_foreign_calls};
 use siphon_classfile::Utf8;
 use siphon_heap::Buffer;
 use siphon_layout::thread::{RECURSIVE, ThreadHeader};

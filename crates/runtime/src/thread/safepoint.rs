@@ -3,12 +3,15 @@
 //! A thread is *running* or *safe*. A safe thread may do anything but touch the heap or its Java frames. To stop the
 //! world, one thread requests a poll of each of the others and waits until all are safe. A thread that stops being
 //! safe first says so and then looks for a request; the requester does the same in the other order. So one of them
-//! always sees the other.
+//! always sees the other. That takes a fence on each side, or else one that the requester has the kernel run on all.
 
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::sync::atomic::compiler_fence;
+use std::sync::{Once, OnceLock};
 
 use parking_lot::{Condvar, Mutex};
 use siphon_layout::thread::POLL_REQUESTED;
+use siphon_os::RemoteFence;
 
 use super::Thread;
 use super::asynchronous::ATTENTION;
@@ -20,6 +23,21 @@ const SPINS_BEFORE_SLEEP: u32 = 2000;
 
 static RESUME_LOCK: Mutex<()> = Mutex::new(());
 static RESUMED: Condvar = Condvar::new();
+
+/// Set only between pauses.
+static REMOTE_FENCE: OnceLock<RemoteFence> = OnceLock::new();
+
+/// Halves the cost of a call to C from soon on, for a system call in each pause.
+pub fn expect_foreign_calls() {
+    static ASKED: Once = Once::new();
+    let switch = || {
+        if let Some(fence) = RemoteFence::register() {
+            let _no_pause = vm().threads.attached.lock();
+            REMOTE_FENCE.get_or_init(|| fence);
+        }
+    };
+    ASKED.call_once(|| _ = std::thread::Builder::new().spawn(switch));
+}
 
 /// Every attached thread, stopped.
 pub struct World<'a> {
@@ -51,7 +69,12 @@ impl Thread {
 
     #[inline]
     fn become_running(&self) {
-        self.safe.store(false, SeqCst);
+        if REMOTE_FENCE.get().is_some() {
+            self.safe.store(false, Relaxed);
+            compiler_fence(SeqCst);
+        } else {
+            self.safe.store(false, SeqCst);
+        }
         if self.poll_requested() {
             self.wait_out_pause();
         }
@@ -114,6 +137,7 @@ impl Cx<'_> {
         let threads = self.blocked(|| vm().threads.attached.lock());
         let others = || threads.iter().filter(|thread| !std::ptr::eq(**thread, me));
         others().for_each(|thread| thread.header.stack_limit.store(POLL_REQUESTED, SeqCst));
+        REMOTE_FENCE.get().into_iter().for_each(|fence| fence.run());
         for thread in others() {
             let mut spins = 0;
             while !thread.safe.load(SeqCst) {

@@ -45,6 +45,10 @@ public class ManagedRuntime {
         var compilation = ManagementFactory.getCompilationMXBean();
         show("compilation", compilation == null || compilation.getTotalCompilationTime() >= 0);
         var system = (com.sun.management.UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+        // The library counts a process's time in ticks of 10 ms, and a warm run may need less.
+        while (ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() < 50_000_000) {
+            Thread.onSpinWait();
+        }
         show("system", system.getProcessCpuTime() > 0, system.getOpenFileDescriptorCount() > 2);
         attempt("memory", () -> system.getTotalMemorySize() > Runtime.getRuntime().maxMemory());
     }

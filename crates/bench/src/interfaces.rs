@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 
 use crate::cases::{Case, Input};
 use crate::jvms::Siphon;
+use crate::race::medians;
 use crate::report::{Measures, Row, Table};
 use crate::tables::Bench;
 
@@ -23,13 +24,21 @@ pub fn compare(bench: &Bench, cases: &[Case]) -> usize {
 
 fn rows(bench: &Bench, case: &Case) -> Result<Vec<(String, Row)>> {
     let work = bench.inputs.work(case, Input::Usual)?;
-    let theirs = work.run(&bench.java, 0).context("on HotSpot")?;
-    let ours = Siphon::without_cache(&bench.siphon).run(&work, 0)?;
-    // The output names each operation, so the two lists of costs are in step.
-    ours.product.agrees_with(&theirs.product)?;
-    let pairs = costs(&ours.stderr).zip(costs(&theirs.stderr));
-    let row = |siphon, hotspot| Row { siphon, hotspot, note: case.name.into() };
-    Ok(pairs.map(|((name, siphon), (_, hotspot))| (name.into(), row(siphon, hotspot))).collect())
+    let (mut our_logs, mut their_logs) = (Vec::new(), Vec::new());
+    for round in 0..bench.rounds {
+        let theirs = work.run(&bench.java, round).context("on HotSpot")?;
+        let ours = Siphon::without_cache(&bench.siphon).run(&work, round)?;
+        // The output names each operation, so all the lists of costs are in step.
+        ours.product.agrees_with(&theirs.product)?;
+        our_logs.push(ours.stderr);
+        their_logs.push(theirs.stderr);
+    }
+    let median = |logs: &[String], index| {
+        medians(&logs.iter().filter_map(|log| Some(costs(log).nth(index)?.1)).collect::<Vec<_>>())
+    };
+    let row =
+        |index| Row { siphon: median(&our_logs, index), hotspot: median(&their_logs, index), note: case.name.into() };
+    Ok(costs(&our_logs[0]).enumerate().map(|(index, (name, _))| (name.into(), row(index))).collect())
 }
 
 /// The name and figures of each operation in a suite's standard error.

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import support.Gc;
+import support.Hot;
 
 /** Soft, weak and phantom references, their queues, and cleaners. */
 public class References {
@@ -77,9 +78,19 @@ public class References {
         show("cleaned at most once", cleaned);
     }
 
+    static int clears(int i) {
+        Reference<String> reference = (i & 1) == 0 ? new WeakReference<>("held") : new PhantomReference<>("held", null);
+        int before = reference.refersTo("held") ? 1 : 0;
+        if (i % 3 == 0) {
+            reference.clear();
+        }
+        return before + (reference.refersTo(null) ? 2 : 0) + (reference.get() == null ? 4 : 0);
+    }
+
     public static void main(String[] args) throws Exception {
         strengths();
         weakKeys();
         cleaners();
+        Hot.run("cleared in compiled code", References::clears);
     }
 }

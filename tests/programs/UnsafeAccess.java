@@ -25,6 +25,13 @@ public class UnsafeAccess {
         static { show("  initialising Lazy"); }
     }
 
+    /** Whether a cache line always lies between a field that the library marks as contended and another. */
+    static boolean areApart(String className, String contended, String other) throws ClassNotFoundException {
+        Class<?> type = Class.forName("java.util.concurrent." + className);
+        long offset = other == null ? 0 : U.objectFieldOffset(type, other);
+        return Math.abs(U.objectFieldOffset(type, contended) - offset) >= 64;
+    }
+
     static long offset(String name) {
         return U.objectFieldOffset(Target.class, name);
     }
@@ -78,6 +85,7 @@ public class UnsafeAccess {
     public static void main(String[] args) throws Exception {
         fields();
         memory();
+        show("contended", areApart("ForkJoinPool", "ctl", "queues"), areApart("atomic.Striped64$Cell", "value", null));
         show("uninitialised", U.shouldBeInitialized(Lazy.class));
         U.ensureClassInitialized(Lazy.class);
         show("uninitialised", U.shouldBeInitialized(Lazy.class));

@@ -16,6 +16,8 @@ pub struct Lowering<'a> {
     pub code: Assembler,
     pub liveness: Liveness<'a>,
     pub rank: Vec<u32>,
+    /// Whether the code locks, fences or updates atomically, and so probably shares objects with other threads.
+    pub synchronizes: bool,
     pub block: BlockId,
     /// The current instruction's [time](crate::liveness::Use::time), and its distance from the start of the block.
     pub time: u32,
@@ -43,10 +45,13 @@ pub struct Lowering<'a> {
 /// A method this small that calls nothing will probably need no slot either, and so no frame.
 const MAX_FRAMELESS_INSTS: usize = 64;
 
+fn ops(graph: &Graph) -> impl Iterator<Item = Op> {
+    graph.blocks.iter().flat_map(|block| &block.insts).map(|&value| graph[value].op)
+}
+
 pub fn lower(graph: &Graph, entry: Entry, level: Level) -> Result<Code, Error> {
-    let mut ops = graph.blocks.iter().flat_map(|block| &block.insts).map(|&value| graph[value].op);
-    let is_leaf =
-        graph.insts.len() <= MAX_FRAMELESS_INSTS && !ops.any(|op| op.is_safepoint() || matches!(op, Op::Leaf(_)));
+    let is_leaf = graph.insts.len() <= MAX_FRAMELESS_INSTS
+        && !ops(graph).any(|op| op.is_safepoint() || matches!(op, Op::Leaf(_)));
     match is_leaf.then(|| lower_with(graph, entry, Assembler::new(level, false))) {
         None | Some(Err(Error::FrameTooLarge)) => lower_with(graph, entry, Assembler::new(level, true)),
         Some(result) => result,
@@ -60,6 +65,7 @@ fn lower_with(graph: &Graph, entry: Entry, code: Assembler) -> Result<Code, Erro
         code,
         liveness: Liveness::new(graph, &order, folding::fold(graph, &order)),
         rank: graph.ranks(&order),
+        synchronizes: ops(graph).any(|op| matches!(op, Op::Lock | Op::Atomic(..) | Op::Fence { full: true })),
         block: Graph::ENTRY,
         time: 0,
         distance: 0,

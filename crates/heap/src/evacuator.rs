@@ -15,6 +15,7 @@ use std::ops::Range;
 use parking_lot::Mutex;
 use siphon_layout::class::{ClassHeader, Shape};
 use siphon_layout::object::MAX_AGE;
+use siphon_layout::space::CACHE_LINE_BYTES;
 
 use crate::barrier::mark_card;
 use crate::blocks::{BLOCK_BYTES, Block, Blocks, State};
@@ -33,7 +34,6 @@ const COPY_UNIT: usize = 32;
 const BATCH_SLOTS: usize = 32;
 /// How much of a large object is scanned at a time, which bounds the work list.
 const SLICE_BYTES: usize = 2 * CARD_BYTES;
-const CACHE_LINE_BYTES: usize = 64;
 
 pub enum Task<'a> {
     /// The dirty cards of part of the root table.

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use siphon_layout::object::{HEADER_BYTES, array_base};
+use siphon_method_area::Method;
 use siphon_optimizer::{Coders, Leaf};
 use siphon_runtime::jdk::CLONEABLE;
 use siphon_runtime::objects::copy_elements;
@@ -27,6 +28,7 @@ pub fn address_of(leaf: Leaf) -> usize {
         Leaf::Find(Coders::Latin1InUtf16) => find::<2, 1> as _,
         Leaf::CountPositives => count_positives as _,
         Leaf::TryClone => try_clone as _,
+        Leaf::Select => select as _,
         Leaf::NanoTime => nano_time as _,
         Leaf::CurrentTimeMillis => current_time_millis as _,
         Leaf::StressTick => stress_tick as _,
@@ -166,9 +168,10 @@ fn find_aligned<const WIDTH: usize>(text: &[u8], pattern: &[u8]) -> Option<usize
 
 extern "C" fn count_positives(array: Passed, start: u32, length: u32) -> u32 {
     let bytes = &array.get().elements::<u8>()[start as usize..][..length as usize];
-    let whole = 32 * bytes.chunks(32).take_while(|chunk| chunk.is_ascii()).count();
-    let rest = bytes.iter().skip(whole).take_while(|byte| byte.is_ascii()).count();
-    (whole + rest).min(bytes.len()) as u32
+    let is_positive = |word: &[u8; 8]| u64::from_ne_bytes(*word) & u64::from_ne_bytes([0x80; 8]) == 0;
+    let mut count = 32 * bytes.as_chunks::<32>().0.iter().take_while(|chunk| chunk.is_ascii()).count();
+    count += 8 * bytes[count..].as_chunks().0.iter().take_while(|word| is_positive(word)).count();
+    (count + bytes[count..].iter().take_while(|byte| byte.is_ascii()).count()) as u32
 }
 
 extern "C" fn try_clone(original: Passed, caller: Caller) -> usize {
@@ -199,6 +202,10 @@ extern "C" fn try_clone(original: Passed, caller: Caller) -> usize {
         }
         Raw::address_of(copy)
     })
+}
+
+extern "C" fn select(receiver: Passed, resolved: &'static Method) -> Option<&'static Method> {
+    receiver.get().class().select(resolved).ok()
 }
 
 extern "C" fn nano_time() -> i64 {

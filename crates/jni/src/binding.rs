@@ -16,7 +16,7 @@ use siphon_runtime::{Cx, KnownMethod, Raw, Thread, Thrown, Value, vm};
 
 use crate::arch::Call;
 use crate::host::host;
-use crate::{Declaration, Env, JObject, Library, Stubs, functions, mangling, reference};
+use crate::{Declaration, Env, JObject, Library, Stubs, mangling, reference};
 
 static FIND_NATIVE: KnownMethod = KnownMethod::named(&CLASS_LOADER, "findNative");
 
@@ -81,7 +81,6 @@ impl Binding {
             mirror_slot: offset_of!(Binding, mirror_slot),
             env: offset_of!(Thread, jni_functions),
             handle_end: transition::HANDLE_END,
-            functions: functions::table().expose_provenance(),
             fallback,
             finish: finish_stub as *const () as usize,
             unwind: unwind_address(),

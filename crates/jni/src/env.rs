@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use siphon_runtime::{Cx, Raw, Thread, Thrown, fatal};
 
 use crate::marshal::IntoC;
-use crate::{functions, new_local};
+use crate::new_local;
 
 /// A `JNIEnv*`.
 #[derive(Clone, Copy)]
@@ -16,8 +16,7 @@ impl Env {
     /// The environment of the current thread.
     #[inline]
     pub fn of(thread: &'static Thread) -> Env {
-        thread.jni_functions.set(functions::table());
-        Env(thread.jni_functions.as_ptr().cast())
+        Env((&raw const thread.jni_functions).cast())
     }
 
     /// The environment of the calling thread, which must be attached.

@@ -28,7 +28,7 @@ pub mod threads;
 pub use binding::{add_agent_library, bind_native, c_function_of};
 pub use declaration::{DECLARATIONS, Declaration};
 pub use env::Env;
-pub use functions::{c_array, function_table, is_supported_version, versions_until};
+pub use functions::{c_array, function_table, is_supported_version, table, versions_until};
 pub use host::Host;
 pub use jvm::signals::{has_received, start_signal_dispatcher};
 pub use library::Library;

@@ -38,6 +38,11 @@ pub struct FrameHeader {
     pub caller: usize,
 }
 
+impl FrameHeader {
+    /// The `pc` of a native frame that a stub made, which keeps only the references among its arguments.
+    pub const IN_STUB: u32 = 0;
+}
+
 /// The bytes of a [`FrameHeader`] below the frame pointer, and so the `depth` of an empty operand stack.
 pub const HEADER_BYTES: usize = std::mem::offset_of!(FrameHeader, caller);
 

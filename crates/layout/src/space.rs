@@ -27,3 +27,6 @@ pub const CLEAN_CARD: u8 = 0;
 pub const DIRTY_CARD: u8 = 1;
 
 const _: () = assert!(CARDS.start + (HEAP.end >> CARD_SHIFT) == CARDS.end);
+
+/// What processors pass between them when one writes what another has read.
+pub const CACHE_LINE_BYTES: usize = 64;

@@ -62,7 +62,8 @@ impl MethodArea {
         let methods = metaspace::fill(|bytes| allocator.allocate(bytes), methods);
         let fields = arena.store_all(self.fields_of(allocator, &file, injected_fields)?);
         let vtable = vtable::build(&file, module.loader(), superclass, methods, outlines);
-        let fields_end = field::pack(fields, superclass.map_or(HEADER_BYTES as u32, |class| class.fields_end));
+        let fields_end =
+            field::lay_out(fields, &file, superclass.map_or(HEADER_BYTES as u32, |class| class.fields_end));
 
         let address = Class::allocate(allocator, &vtable);
         methods.iter_mut().for_each(|method| method.class = address);

@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use siphon_classfile::{AccessFlags, BasicType, Member, Utf8};
+use siphon_classfile::{AccessFlags, Attributes, BasicType, ClassFile, Member, Utf8};
 use siphon_heap::RootSlot;
+use siphon_layout::object::ALIGNMENT;
+use siphon_layout::space::CACHE_LINE_BYTES;
 
 use crate::Class;
 use crate::metaspace::resident;
@@ -112,10 +114,28 @@ impl fmt::Display for Field {
 
 /// Gives each instance field an offset from `start` on, and returns where the last one ends.
 ///
+/// What the concurrency library marks as `@Contended`, be it a class or some of its fields, shares no cache line.
+pub(crate) fn lay_out(fields: &mut [Field], file: &ClassFile, start: u32) -> u32 {
+    const PADDING: u32 = (CACHE_LINE_BYTES - ALIGNMENT) as u32;
+    if !file.name().0.starts_with(b"java/util/concurrent/") {
+        return pack(fields, start);
+    }
+    let is_marked =
+        |attributes: Attributes| attributes.annotation_types().any(|ty| ty == "Ljdk/internal/vm/annotation/Contended;");
+    let (marked, others): (Vec<_>, Vec<_>) = (fields.iter_mut())
+        .partition(|field| file.fields().get(field.index()).is_some_and(|member| is_marked(member.attributes(file))));
+    let pack_apart = |fields: Vec<&mut Field>, start: u32| {
+        let gap_after = |end: u32| end.next_multiple_of(ALIGNMENT as u32) + PADDING;
+        gap_after(pack(fields, gap_after(start)))
+    };
+    let end = if is_marked(file.attributes()) { pack_apart(others, start) } else { pack(others, start) };
+    if marked.is_empty() { end } else { pack_apart(marked, end) }
+}
+
 /// The widest field that is aligned goes next, so narrow fields fill the gap that a superclass leaves.
-pub(crate) fn pack(fields: &mut [Field], start: u32) -> u32 {
+fn pack<'f>(fields: impl IntoIterator<Item = &'f mut Field>, start: u32) -> u32 {
     let size = |field: &Field| field.ty.size() as u32;
-    let mut waiting: Vec<&mut Field> = fields.iter_mut().filter(|field| !field.is_static()).collect();
+    let mut waiting: Vec<&mut Field> = fields.into_iter().filter(|field| !field.is_static()).collect();
     // Widest last, and among equals the first declared, since fields are taken from the end.
     waiting.sort_by_key(|field| (size(field), Reverse(field.index)));
     let mut offset = start;

@@ -57,6 +57,8 @@ pub enum Intrinsic {
     PutChar,
     RefersTo,
     GetReferent,
+    ClearReferent,
+    CopyMemory,
     Get(BasicType, Ordering),
     Put(BasicType, Ordering),
     Atomic(Atomic, BasicType),
@@ -129,6 +131,7 @@ impl Intrinsic {
             ("Thread", "onSpinWait") => SpinWait,
             ("Thread", "ensureMaterializedForStackWalk") | ("ref/Reference", "reachabilityFence") => KeepAlive,
             ("ref/Reference" | "ref/PhantomReference", "refersTo0") => RefersTo,
+            ("ref/Reference" | "ref/PhantomReference", "clear0") => ClearReferent,
             ("ref/Reference", "get") => GetReferent,
             ("System", "nanoTime") => NanoTime,
             ("System", "currentTimeMillis") => CurrentTimeMillis,
@@ -164,6 +167,7 @@ impl Intrinsic {
         match name {
             "fullFence" => return Some(Intrinsic::Fence { full: true }),
             "loadFence" | "storeFence" | "storeStoreFence" => return Some(Intrinsic::Fence { full: false }),
+            "copyMemory0" => return Some(Intrinsic::CopyMemory),
             "allocateInstance" => return Some(Intrinsic::AllocateInstance),
             _ => {}
         }

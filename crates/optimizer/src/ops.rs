@@ -307,6 +307,8 @@ pub enum Leaf {
     CountPositives,
     /// `(object, thread)`: a shallow copy from the allocation buffer, or null if that cannot be had without the runtime.
     TryClone,
+    /// `(object, method)`: the method that a virtual or interface call selects, or zero for an error.
+    Select,
     NanoTime,
     CurrentTimeMillis,
     /// Zero now and then.

@@ -184,7 +184,8 @@ fn a_volatile_store_needs_no_fence_until_its_object_is_published() {
       Store Field.I32+20 v2, v1
       Guard !Eq v0, null
       StoreAndMark Field.Ref+16 v0, v2
-      v3 = Exchange Raw.I32+20 v2, v1
+      Store Raw.I32+20 v2, v1
+      Fence { full: true }
       Return v2
     ");
 }

@@ -26,6 +26,8 @@ pub struct Hooks {
     pub bind_native: fn(&mut Cx, &'static Method) -> Result<NativeCode, Thrown>,
     /// The body of `MethodHandle.linkToNative`. It has no frame, so its arguments are not roots.
     pub downcall: unsafe fn(&mut Cx, &'static Method, Arguments<'_>) -> u64,
+    /// The table that a `JNIEnv*` leads to.
+    pub jni_functions: fn() -> *const std::ffi::c_void,
     /// Drops every reference to a class whose arena is dead. The world is stopped.
     pub forget_dead_classes: fn(),
 }

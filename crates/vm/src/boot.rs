@@ -59,6 +59,7 @@ pub fn boot(mut settings: Settings, java_vm: fn() -> *const JavaVM) -> Result<&'
         interpreter_return: siphon_interpreter::interpreter_return(),
         bind_native: siphon_tooling::jvmti::bind_native,
         downcall: siphon_foreign::downcall,
+        jni_functions: siphon_jni::table,
         forget_dead_classes: || {
             siphon_interpreter::forget_dead_classes();
             siphon_jit::forget_dead_classes();

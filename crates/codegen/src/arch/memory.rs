@@ -24,15 +24,25 @@ impl Assembler {
             _ => self.transfer(storage.ty(), to, from),
         }
     }
-
-    fn mark_card(&mut self, slot: Address) {
-        self.op(LEA, Size::Qword, SCRATCH, slot);
-        self.shift(SHR, Size::Qword, SCRATCH, CARD_SHIFT as u8);
-        self.mov_immediate(Size::Byte, at(SCRATCH, CARDS.start as i32), i32::from(DIRTY_CARD));
-    }
 }
 
 impl Lowering<'_> {
+    /// A cache line of cards covers 32 KB, so threads that marked them blindly would contend for unrelated objects.
+    fn mark_card(&mut self, slot: Address) {
+        let (card, dirty) = (at(SCRATCH, CARDS.start as i32), i32::from(DIRTY_CARD));
+        self.code.op(LEA, Size::Qword, SCRATCH, slot);
+        self.code.shift(SHR, Size::Qword, SCRATCH, CARD_SHIFT as u8);
+        if !self.synchronizes {
+            return self.code.mov_immediate(Size::Byte, card, dirty);
+        }
+        let (clean, done) = self.detour();
+        self.code.alu_immediate(Alu::Cmp, Size::Byte, card, dirty);
+        self.code.jump_if(!Condition::EQUAL, clean);
+        self.code.jump_then(done, clean);
+        self.code.mov_immediate(Size::Byte, card, dirty);
+        self.code.bind(done);
+    }
+
     /// A constant that an instruction can hold.
     pub(super) fn as_immediate(&self, value: Value) -> Option<Immediate> {
         match self.graph[value].op {
@@ -175,15 +185,15 @@ impl Lowering<'_> {
             self.code.op(MOV_TO, size, register, address);
         }
         if barrier {
-            self.code.mark_card(address);
+            self.mark_card(address);
         }
     }
 
     pub fn atomic(&mut self, value: Value, op: Atomic, access: Access, args: &[Value]) {
         let (address, size) = (self.address(access, args), Size::of_shift(access.storage.shift()));
         let new = self.temporary(Type::Long);
-        if access.storage == Storage::Ref {
-            self.code.mark_card(address);
+        if access.storage == Storage::Ref && self.graph.as_number(args[2]).is_none() {
+            self.mark_card(address);
         }
         let targets = if op == Atomic::CompareAndExchange { &[new, RAX][..] } else { &[RAX] };
         for (&register, &operand) in targets.iter().zip(&args[2..]) {
@@ -201,11 +211,11 @@ impl Lowering<'_> {
         self.code.widen(access.storage, old, RAX);
     }
 
-    /// Accesses are written in order, and x86 keeps them so but for a store before a load.
     pub fn pause(&mut self) {
         self.code.bytes.extend([0xf3, 0x90]);
     }
 
+    /// Accesses are written in order, and x86 keeps them so but for a store before a load.
     pub fn fence(&mut self, full: bool) {
         if full {
             // A locked update of a word that the thread owns is several times cheaper than `mfence`.

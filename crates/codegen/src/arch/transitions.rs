@@ -1,6 +1,6 @@
 //! Stubs that are called as methods are, and call C: one for each signature of a JNI function or a downcall.
 //!
-//! A stub first puts every argument slot in memory, so that filling C's registers takes no order. Nothing here is
+//! A stub first puts in memory the arguments whose registers it needs, so that filling C's registers takes no order. Nothing here is
 //! saved, so these do hold addresses of the process.
 
 use std::mem::offset_of;
@@ -99,8 +99,6 @@ pub struct JniHost {
     /// Offsets in a thread.
     pub env: usize,
     pub handle_end: usize,
-    /// The table of JNI functions.
-    pub functions: usize,
     /// An entry that does the same without a stub.
     pub fallback: usize,
     /// A C function of the thread, the result and whether that is a `jobject`. It returns Java's result, or throws.
@@ -157,7 +155,7 @@ impl Downcall {
                 code.transfer(Type::Long, argument_in_memory(slot), argument(slot));
             }
             for &each in &self.moves {
-                code.pass(each, argument_in_memory(each.slot), |code, to| {
+                code.pass(each, argument_in_memory(each.slot).into(), |code, to| {
                     code.mov(Qword, to, argument_in_memory(each.slot));
                     code.alu(Alu::Add, Qword, to, argument_in_memory(each.slot + 1));
                 });
@@ -223,12 +221,21 @@ impl JniCall {
 
             let bytes = frames.distance + frames.native.extent as usize + stack_bytes(&moves);
             code.make_frame(bytes.next_multiple_of(16) as u32);
+            // The floats go first, while no argument's register has been overwritten.
+            let (floats, others): (Vec<Move>, _) = moves.iter().partition(|each| Type::from(each.ty).is_float());
+            let is_staged = |each: &Move| match Type::from(each.ty) {
+                Type::Ref => true,
+                ty => !ty.is_float() && each.slot < REGISTER_SLOTS,
+            };
             // Reading more than the caller has just written would stall.
-            moves.iter().for_each(|each| code.transfer(each.ty.into(), in_frame(each.slot), argument(each.slot)));
+            for each in moves.iter().filter(|each| is_staged(each)) {
+                code.transfer(each.ty.into(), in_frame(each.slot), argument(each.slot));
+            }
             code.write_headers(frames);
-            for &each in &moves {
+            for each in floats.into_iter().chain(others) {
+                let from = if is_staged(&each) { in_frame(each.slot).into() } else { argument(each.slot) };
                 // A reference's `jobject` is its own slot.
-                code.pass(each, in_frame(each.slot), |code, to| {
+                code.pass(each, from, |code, to| {
                     code.op(LEA, Qword, to, in_frame(each.slot));
                     code.alu_immediate(Alu::Cmp, Qword, in_frame(each.slot), 0);
                     code.conditional_move(Condition::EQUAL, Qword, to, in_frame(each.slot));
@@ -238,7 +245,6 @@ impl JniCall {
                 code.op(LEA, Qword, ARGUMENTS[1], field(HANDLE_MARK, SLOT_BYTES));
             }
             code.op(LEA, Qword, ARGUMENTS[0], field(THREAD, host.env));
-            code.mov_number(Qword, at(ARGUMENTS[0], 0).into(), host.functions as i64);
             code.mov_immediate(Byte, field(THREAD, safety.is_safe), 1);
             code.unary(CALL, Dword, FUNCTION);
             code.take_result(self.result);
@@ -296,7 +302,7 @@ impl Assembler {
     }
 
     /// `reference` computes what a reference becomes, in the given register.
-    fn pass(&mut self, Move { ty, to, .. }: Move, from: Address, reference: impl FnOnce(&mut Self, Register)) {
+    fn pass(&mut self, Move { ty, to, .. }: Move, from: Operand, reference: impl FnOnce(&mut Self, Register)) {
         let register = match to {
             Storage::Register(register) => register.register(),
             Storage::Stack(_) => TEMPORARY,
@@ -353,7 +359,7 @@ impl Assembler {
         };
         pair(of(0, offset_of!(FrameHeader, pc)), adapter.pc, adapter.depth);
         pair(of(0, offset_of!(FrameHeader, method)), adapter.method, adapter.extent);
-        pair(of(*distance, offset_of!(FrameHeader, pc)), native.pc, native.depth);
+        pair(of(*distance, offset_of!(FrameHeader, pc)), FrameHeader::IN_STUB, native.depth);
         self.op(MOV_TO, Dword, ARGUMENTS[0], of(*distance, offset_of!(FrameHeader, method)));
         self.mov_immediate(Dword, of(*distance, offset_of!(FrameHeader, extent)), native.extent as i32);
         self.op(MOV_TO, Qword, RBP, of(*distance, offset_of!(FrameHeader, caller)));

@@ -1,16 +1,14 @@
-//! Finding methods and fields, reading and writing fields, and registering native methods.
-
-use std::sync::atomic::Ordering::Relaxed;
+//! Finding methods and fields, and registering native methods.
 
 use jni_sys::JNINativeMethod;
 use siphon_classfile::Utf8;
 use siphon_macros::jni_function;
 use siphon_method_area::{Class, Field, Method, Signature};
 use siphon_runtime::exceptions::{NO_SUCH_FIELD, NO_SUCH_METHOD};
-use siphon_runtime::{AgentEvent, Cx, Handle, Thrown, Value, vm};
+use siphon_runtime::{Cx, Handle, Thrown};
 
 use super::c_array;
-use crate::binding::{Binding, bits_from_c, is_float};
+use crate::binding::Binding;
 use crate::host::host;
 use crate::marshal::{FromC, Succeeded};
 
@@ -67,30 +65,6 @@ pub fn get_field_id(cx: &mut Cx, class: &'static Class, name: Utf8, ty: Utf8) ->
 #[jni_function]
 pub fn get_static_field_id(cx: &mut Cx, class: &'static Class, name: Utf8, ty: Utf8) -> Result<&'static Field, Thrown> {
     find_field(cx, class, name, ty, true)
-}
-
-#[inline]
-fn tell_debugger(cx: &mut Cx, holder: Handle, field: &'static Field, value: Option<Value>) {
-    if vm().is_debugged.load(Relaxed) {
-        cx.tell_agents(AgentEvent::Accessing { holder, field, value });
-    }
-}
-
-/// The holder of a static field is its class, and is ignored.
-#[jni_function]
-pub fn get_field<'s>(cx: &mut Cx<'s>, holder: Handle, field: &'static Field) -> Value<'s> {
-    tell_debugger(cx, holder, field, None);
-    cx.get_field(Some(holder), field)
-}
-
-/// The value arrives in the register of one of the last two parameters.
-#[jni_function]
-pub fn set_field(cx: &mut Cx, holder: Handle, field: &'static Field, integer: i64, float: f64) {
-    let bits = if is_float(field.ty()) { float.to_bits() } else { integer as u64 };
-    // SAFETY: the caller passes a value of the field's type.
-    let value = unsafe { Value::from_bits(cx, field.ty(), bits_from_c(cx, field.ty(), bits)) };
-    tell_debugger(cx, holder, field, Some(value));
-    cx.set_field(Some(holder), field, value);
 }
 
 #[jni_function]

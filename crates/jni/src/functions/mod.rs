@@ -1,12 +1,13 @@
 //! The JNI functions, and the table through which native code calls them.
 //!
 //! Where the specification has one function for each type, the method, field or array says which type is meant, so
-//! one function serves them all.
+//! one function usually serves them all.
 
 mod arrays;
 mod calls;
 pub(crate) mod classes;
 mod exceptions;
+mod fields;
 mod members;
 mod objects;
 mod references;
@@ -20,6 +21,7 @@ use jni_sys::*;
 use siphon_macros::jni_function;
 use siphon_runtime::{Cx, vm};
 
+use self::fields::{get_primitive, set_primitive};
 use crate::host::host;
 use crate::marshal::Succeeded;
 
@@ -63,13 +65,17 @@ static TABLE: [AtomicPtr<()>; ENTRIES] = table! {
     CallObjectMethod: [calls::call_virtual, calls::call_virtual_v, calls::call_virtual_a] * 10;
     CallNonvirtualObjectMethod: [calls::call_nonvirtual, calls::call_nonvirtual_v, calls::call_nonvirtual_a] * 10;
     GetFieldID: [members::get_field_id];
-    GetObjectField: [members::get_field] * 9;
-    SetObjectField: [members::set_field] * 9;
+    GetObjectField: [fields::get];
+    GetBooleanField: [get_primitive::<bool>, get_primitive::<i8>, get_primitive::<u16>, get_primitive::<i16>];
+    GetIntField: [get_primitive::<i32>, get_primitive::<i64>, get_primitive::<f32>, get_primitive::<f64>];
+    SetObjectField: [fields::set];
+    SetBooleanField: [set_primitive::<bool>, set_primitive::<i8>, set_primitive::<u16>, set_primitive::<i16>];
+    SetIntField: [set_primitive::<i32>, set_primitive::<i64>, set_primitive::<f32>, set_primitive::<f64>];
     GetStaticMethodID: [members::get_static_method_id];
     CallStaticObjectMethod: [calls::call_static, calls::call_static_v, calls::call_static_a] * 10;
     GetStaticFieldID: [members::get_static_field_id];
-    GetStaticObjectField: [members::get_field] * 9;
-    SetStaticObjectField: [members::set_field] * 9;
+    GetStaticObjectField: [fields::get] * 9;
+    SetStaticObjectField: [fields::set] * 9;
     NewString: [strings::new, strings::length, strings::chars, strings::release];
     NewStringUTF: [strings::new_utf, strings::utf_length, strings::utf_chars, strings::release];
     GetArrayLength: [arrays::length];
@@ -95,8 +101,7 @@ static TABLE: [AtomicPtr<()>; ENTRIES] = table! {
     GetStringUTFLengthAsLong: [strings::utf_length_as_long];
 };
 
-#[inline]
-pub(crate) fn table() -> *const c_void {
+pub fn table() -> *const c_void {
     TABLE.as_ptr().cast()
 }
 

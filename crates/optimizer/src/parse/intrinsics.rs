@@ -14,6 +14,8 @@ use crate::intrinsic::Ordering;
 /// The share of executions assumed to need the real method, where an intrinsic falls back on it.
 const SLOW: f32 = 0.01;
 const SHORT_ARRAY: i64 = 4;
+/// The most bytes that two words cover.
+const SHORT_COPY: i64 = 16;
 
 fn thread_word(offset: u16) -> Access {
     Access::new(Place::Variable, Storage::WideRef, offset.into())
@@ -65,6 +67,15 @@ impl<P: Program> Parser<'_, P> {
             (I::GetReferent, &[reference]) => {
                 let offset = self.program.offset(KnownField::Referent)?;
                 self.raw(Storage::Ref, reference, offset as usize)
+            }
+            (I::ClearReferent, &[reference]) => {
+                let offset = self.program.offset(KnownField::Referent)?;
+                let null = self.graph.number(Type::Ref, 0);
+                self.store(Access::new(Place::Raw, Storage::Ref, offset as usize), reference, Value::NONE, null);
+                Value::NONE
+            }
+            (I::CopyMemory, &[_, from, from_offset, to, to_offset, bytes]) => {
+                self.effect(Op::Leaf(Leaf::CopyBytes), ty, &[from, from_offset, to, to_offset, bytes], StateId::NONE)
             }
             (I::Mismatch, &[a, a_offset, b, b_offset, length, shift]) => {
                 let length = self.convert(length, BasicType::Long);
@@ -291,8 +302,24 @@ impl<P: Program> Parser<'_, P> {
             self.with_number(BinaryOp::Shl, count, shift.into())
         });
         let [from, to] = [from, to].map(|offset| self.with_number(BinaryOp::Add, offset, array_base(shift) as i64));
-        self.effect(Op::Leaf(Leaf::CopyBytes), Type::Void, &[arrays[0], from, arrays[1], to, bytes], StateId::NONE);
+        match self.graph.as_number(bytes) {
+            Some(0) => {}
+            Some(bytes @ 1..=SHORT_COPY) => self.copy_few_bytes(arrays, [from, to], bytes as usize),
+            _ => {
+                let args = [arrays[0], from, arrays[1], to, bytes];
+                self.effect(Op::Leaf(Leaf::CopyBytes), Type::Void, &args, StateId::NONE);
+            }
+        }
         Some(())
+    }
+
+    /// Moves the first and the last word, which may overlap. Both are read first, since the ranges may too.
+    fn copy_few_bytes(&mut self, arrays: [Value; 2], offsets: [Value; 2], bytes: usize) {
+        let storage = [Storage::U8, Storage::U16, Storage::I32, Storage::I64][bytes.min(8).ilog2() as usize];
+        let last = bytes - (1 << storage.shift());
+        let accesses = [0].into_iter().chain((last > 0).then_some(last)).map(|at| Access::new(Place::Raw, storage, at));
+        let words: Slots = accesses.clone().map(|access| self.load(access, arrays[0], offsets[0])).collect();
+        accesses.zip(words).for_each(|(access, word)| self.store(access, arrays[1], offsets[1], word));
     }
 
     fn bytes_equal(&mut self, a: Value, b: Value) -> Step {
@@ -358,7 +385,7 @@ impl<P: Program> Parser<'_, P> {
             let selects = is_dispatched && info.dispatch != Dispatch::Direct;
             return Some(if selects { self.dispatch(target, info.class, args) } else { self.call(target, args) });
         }
-        if is_dispatched {
+        if is_dispatched && self.program.threw(self.site()) {
             return None;
         }
         let path = [KnownField::MethodHandleForm, KnownField::LambdaFormEntry, KnownField::MemberNameTarget];
@@ -366,6 +393,19 @@ impl<P: Program> Parser<'_, P> {
         let steps = if is_basic { &[form, entry][..] } else { &[] };
         let member = steps.iter().fold(object, |base, &offset| self.raw(Storage::Ref, base, offset as usize));
         let method = self.raw(Storage::Address, member, target as usize);
-        Some(self.call_address(method, result, args))
+        Some(if is_dispatched {
+            self.call_selected(method, result, args)
+        } else {
+            self.call_address(method, result, args)
+        })
+    }
+
+    /// Calls what the receiver has for a method that is known only at run time, and leaves errors to the interpreter.
+    fn call_selected(&mut self, resolved: Value, result: BasicType, args: &[Value]) -> Step {
+        self.expect_non_null(args[0])?;
+        let selected = self.append(Op::Leaf(Leaf::Select), Type::Long, &[args[0], resolved]);
+        let failed = self.is_zero(selected);
+        self.expect(!failed)?;
+        self.call_address(selected, result, args)
     }
 }

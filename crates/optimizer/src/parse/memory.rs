@@ -133,11 +133,25 @@ impl<P: Program> Parser<'_, P> {
         }
 
         let barrier = access.storage == Storage::Ref && self.graph.as_number(value).is_none();
-        self.append(Op::Store { access, barrier }, Type::Void, &[base, index, value]);
+        let stored = self.without_narrowing(value, access.storage);
+        self.append(Op::Store { access, barrier }, Type::Void, &[base, index, stored]);
         // From a checkpoint before the object existed, the interpreter would just make another.
         if !self.is_unpublished(base) {
             self.path.checkpoint = StateId::NONE;
         }
+    }
+
+    /// A value with the same low bits, as many as `storage` keeps.
+    fn without_narrowing(&self, value: Value, storage: Storage) -> Value {
+        let kept = match self.graph[value].op {
+            Op::Unary(Unary::ToByte) => 8,
+            Op::Unary(Unary::ToShort) => 16,
+            Op::Binary(Binary::Java(BinaryOp::And)) => {
+                self.graph.as_number(self.graph.arg(value, 1)).map_or(0, i64::trailing_ones)
+            }
+            _ => 0,
+        };
+        if kept >= 8 << storage.shift() { self.without_narrowing(self.graph.arg(value, 0), storage) } else { value }
     }
 
     /// Whether the object is newer than anything that this thread has done which another could see.
@@ -157,16 +171,9 @@ impl<P: Program> Parser<'_, P> {
         if !index.is_some() && self.is_unpublished(base) {
             // No other thread can read the field yet, so nothing later need wait for the store.
             self.store(Access { place: Place::Field, ..access }, base, index, value);
-        } else if self.ty(value).is_float() {
+        } else {
             self.store(access, base, index, value);
             self.effect(Op::Fence { full: true }, Type::Void, &[], StateId::NONE);
-        } else {
-            self.effect(
-                Op::Atomic(Atomic::Exchange, access),
-                access.storage.ty(),
-                &[base, index, value],
-                StateId::NONE,
-            );
         }
     }
 

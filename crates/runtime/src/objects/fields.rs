@@ -10,12 +10,14 @@ use crate::{Cx, Handle, Value};
 
 impl<'s> Cx<'s> {
     /// Reads a field of `object`, or a class variable, for which `object` is ignored.
+    #[inline(always)]
     pub fn get_field(&self, object: Option<Handle<'_>>, field: &Field) -> Value<'s> {
         // SAFETY: the address is a field of this type.
         unsafe { self.read(self.field_address(object, field), field.ty()) }
     }
 
     /// Writes a field as [`Cx::get_field`] finds it. The caller answers for the value's type.
+    #[inline(always)]
     pub fn set_field(&self, object: Option<Handle<'_>>, field: &Field, value: Value<'_>) {
         // SAFETY: the address is a field of this type.
         unsafe { self.write(self.field_address(object, field), field.ty(), value) };
@@ -38,6 +40,7 @@ impl<'s> Cx<'s> {
         unsafe { self.write(address, ty, value) }
     }
 
+    #[inline(always)]
     fn field_address(&self, object: Option<Handle<'_>>, field: &Field) -> usize {
         if field.is_static() {
             return field.offset();
@@ -56,6 +59,7 @@ impl<'s> Cx<'s> {
 
     /// # Safety
     /// `address` must be that of a variable of type `ty`.
+    #[inline(always)]
     unsafe fn read(&self, address: usize, ty: BasicType) -> Value<'s> {
         // SAFETY: the caller vouches for the address.
         unsafe { Value::from_bits(self, ty, load_bits(address, ty)) }
@@ -63,6 +67,7 @@ impl<'s> Cx<'s> {
 
     /// # Safety
     /// As for [`Cx::read`].
+    #[inline(always)]
     unsafe fn write(&self, address: usize, ty: BasicType, value: Value<'_>) {
         use BasicType::*;
         let bits = value.to_bits(self);

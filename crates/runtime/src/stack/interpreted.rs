@@ -68,7 +68,11 @@ impl InterpretedFrame {
             let receiver = (!method.is_static()).then_some(Kind::Reference);
             let parameters = method.parsed_descriptor().parameters().filter_map(|parameter| parameter.basic.kind());
             for kind in receiver.into_iter().chain(parameters) {
-                [kind.into(), SlotType::Top].into_iter().take(kind.slots()).for_each(&mut visit_next);
+                let is_kept = kind == Kind::Reference || self.header().pc != FrameHeader::IN_STUB;
+                [if is_kept { kind.into() } else { SlotType::Top }, SlotType::Top]
+                    .into_iter()
+                    .take(kind.slots())
+                    .for_each(&mut visit_next);
             }
             return locals;
         }

@@ -2,11 +2,13 @@
 
 use std::cell::Cell;
 use std::io;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::mpsc;
 
 use parking_lot::{Condvar, Mutex};
 use siphon_layout::frame::Anchor;
+use siphon_layout::space::CACHE_LINE_BYTES;
 use siphon_os::{Mapping, SignalStack};
 
 use super::{CURRENT, Census, NATIVE_STACK_RESERVE, Parker, Thread, ThreadStatus};
@@ -47,10 +49,10 @@ impl Thread {
             return Ok(spare.swap_remove(index));
         }
         drop(spare);
-        Ok(Box::leak(Box::new(Thread {
+        Thread::keep(Thread {
             // SAFETY: the header is all integers and pointers.
             header: unsafe { std::mem::zeroed() },
-            jni_functions: Cell::default(),
+            jni_functions: (vm().hooks.jni_functions)(),
             scratch: Default::default(),
             handle_top: Cell::default(),
             handle_end: Cell::default(),
@@ -77,7 +79,20 @@ impl Thread {
             defining: Default::default(),
             keeps_vm_alive: Cell::default(),
             statistics: Default::default(),
-        })))
+        })
+    }
+
+    /// Gives the record a page of its own. `malloc` would put each thread's at one offset in an aligned arena, where AMD's
+    /// first-level cache often cannot hold it together with the first class variables: it tells lines apart by a hash.
+    fn keep(self) -> io::Result<&'static Thread> {
+        let end = ManuallyDrop::new(Mapping::anonymous(size_of::<Thread>())?).range().end;
+        // The handles and locks start pages, and a store there would delay a load from the same offset of this one.
+        let record = (end - size_of::<Thread>().next_multiple_of(CACHE_LINE_BYTES)) as *mut Thread;
+        // SAFETY: the place is aligned, and lies in a mapping that nothing else uses or frees.
+        unsafe {
+            record.write(self);
+            Ok(&*record)
+        }
     }
 
     /// Attaches the calling thread, in the safe state and without a `Thread` object.

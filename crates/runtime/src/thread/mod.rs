@@ -31,7 +31,7 @@ use siphon_method_area::Loader;
 use siphon_os::{Mapping, SignalStack};
 pub use statistics::{Census, ThreadStatistics, Waits};
 pub use virtual_thread::{TO_UNBLOCK, monitor_awaited_unmounted};
-pub use waiting::ThreadStatus;
+pub use waiting::{OWNABLE_SYNCHRONIZER, PARK_BLOCKER, ThreadStatus};
 
 use crate::stack::{Frames, Gap};
 use crate::{Cx, Raw, Thrown, arch};
@@ -46,7 +46,7 @@ pub const NATIVE_STACK_RESERVE: usize = 160 << 10;
 pub struct Thread {
     header: ThreadHeader,
     /// A `JNIEnv*` points here, so this holds the JNI function table.
-    pub jni_functions: Cell<*const c_void>,
+    pub jni_functions: *const c_void,
     /// Holds frames' words while the interpreter moves them, with no safepoint in between.
     pub scratch: RefCell<Vec<u64>>,
     pub(crate) handle_top: Cell<*mut usize>,

@@ -6,8 +6,13 @@ use std::time::{Duration, Instant};
 use super::{Parker, Thread};
 use crate::exceptions::INTERRUPTED;
 use crate::jdk::{THREAD, THREAD_STATUS};
-use crate::{Cx, KnownField, Thrown};
+use crate::{Cx, KnownClass, KnownField, Reference, Thrown};
 
+/// Less than it takes to sleep and be woken.
+const BACK_OFF: Duration = Duration::from_micros(2);
+
+pub static OWNABLE_SYNCHRONIZER: KnownClass = KnownClass::new("java/util/concurrent/locks/AbstractOwnableSynchronizer");
+pub static PARK_BLOCKER: KnownField<Reference> = KnownField::new(&THREAD, "parkBlocker");
 static INTERRUPT_FLAG: KnownField<bool> = KnownField::new(&THREAD, "interrupted");
 
 /// The values of `threadStatus`, which are sets of JVMTI's thread state flags.
@@ -87,10 +92,24 @@ impl Cx<'_> {
     /// `LockSupport.park`, which may return for no reason.
     pub fn park(&mut self, timeout: Option<Duration>) {
         let permit = &self.thread().permit;
-        if !permit.try_take() && !self.must_wake() && timeout != Some(Duration::ZERO) {
+        if permit.try_take() {
+            self.back_off_from_lock();
+        } else if !self.must_wake() && timeout != Some(Duration::ZERO) {
             let status = if timeout.is_some() { ThreadStatus::ParkedTimed } else { ThreadStatus::Parked };
             self.park_on(permit, deadline_after(timeout), status);
             self.poll();
+        }
+    }
+
+    /// A thread that waits for a lock, and is woken before it has slept, is racing another processor. Were it to try
+    /// again at once, the two would pass the lock's cache line back and forth, far more slowly than either runs alone.
+    fn back_off_from_lock(&self) {
+        let blocker = self.carrier_thread().and_then(|thread| thread.reference(&PARK_BLOCKER));
+        if blocker.is_some_and(|blocker| OWNABLE_SYNCHRONIZER.is_supertype_of(blocker.class())) {
+            let deadline = deadline_after(Some(BACK_OFF));
+            while !has_passed(deadline) {
+                std::hint::spin_loop();
+            }
         }
     }
 }

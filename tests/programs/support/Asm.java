@@ -8,7 +8,7 @@ import java.util.Map;
 /**
  * Writes class files that javac would not. {@link Code} describes the text of a method.
  *
- * <p>It computes no stack maps, so a class whose code branches must ask for {@link #old()}.
+ * <p>It computes no stack maps, so a class whose code branches must declare them or ask for {@link #old()}.
  */
 public final class Asm {
     public static final int PACKAGE = 0;
@@ -122,7 +122,7 @@ public final class Asm {
         return new Bytes().u4(0xCAFEBABE).u2(0, version, poolCount).add(pool).add(body).toArray();
     }
 
-    private Bytes named(String name, Bytes contents) {
+    Bytes named(String name, Bytes contents) {
         return new Bytes().u2(utf8(name)).u4(contents.size()).add(contents);
     }
 

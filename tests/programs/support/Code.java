@@ -12,10 +12,15 @@ import java.util.StringTokenizer;
  * <p>{@code name:} is a label and {@code catch FROM TO HANDLER TYPE} an exception table entry, in which {@code any}
  * is a type. A constant is {@code 'text'} or a pool index; members are written as for {@link Asm#member}. Local
  * variable instructions become {@code wide} when they must.
+ *
+ * <p>{@code frame LOCALS ; STACK ;} declares a stack map frame. A type is a class, one of {@link #ITEMS}, or
+ * {@code uninitialized LABEL}.
  */
 final class Code {
     private static final int MIN_STACK = 16;
     private static final int WIDE = 0xC4;
+    private static final int FULL_FRAME = 255;
+    private static final List<String> ITEMS = List.of("top", "int", "float", "double", "long", "null", "this");
     private static final Map<String, Integer> OPCODES = new HashMap<>();
 
     static {
@@ -61,6 +66,8 @@ final class Code {
     private final Map<String, Integer> labels;
     private final Bytes code = new Bytes();
     private final List<Bytes> handlers = new ArrayList<>();
+    private final List<Bytes> frames = new ArrayList<>();
+    private int lastFrame = -1;
     private int maxLocals = 16;
 
     static Bytes assemble(Asm owner, String text) {
@@ -68,7 +75,9 @@ final class Code {
         Code last = new Code(owner, text, new Code(owner, text, new HashMap<>()).labels);
         // Long code gets a deeper stack, which is simpler than following its effects.
         int maxStack = Math.max(MIN_STACK, last.code.size());
-        return new Bytes().u2(maxStack, last.maxLocals).u4(last.code.size()).add(last.code).table(last.handlers).u2(0);
+        Bytes code = new Bytes().u2(maxStack, last.maxLocals).u4(last.code.size()).add(last.code).table(last.handlers);
+        Bytes frames = new Bytes().table(last.frames);
+        return code.table(last.frames.isEmpty() ? List.of() : List.of(owner.named("StackMapTable", frames)));
     }
 
     private Code(Asm owner, String text, Map<String, Integer> labels) {
@@ -83,6 +92,9 @@ final class Code {
                 Bytes range = new Bytes().u2(label(), label(), label());
                 String type = words.nextToken();
                 handlers.add(range.u2(type.equals("any") ? 0 : owner.type(type)));
+            } else if (word.equals("frame")) {
+                frames.add(new Bytes().u1(FULL_FRAME).u2(code.size() - lastFrame - 1).table(types()).table(types()));
+                lastFrame = code.size();
             } else {
                 instruction(word, OPCODES.get(word), code.size());
             }
@@ -120,6 +132,20 @@ final class Code {
         } else {
             code.u1(opcode, slot).u1(increment);
         }
+    }
+
+    private List<Bytes> types() {
+        List<Bytes> types = new ArrayList<>();
+        for (String word = words.nextToken(); !word.equals(";"); word = words.nextToken()) {
+            if (ITEMS.contains(word)) {
+                types.add(new Bytes().u1(ITEMS.indexOf(word)));
+            } else if (word.equals("uninitialized")) {
+                types.add(new Bytes().u1(8).u2(label()));
+            } else {
+                types.add(new Bytes().u1(7).u2(owner.type(word)));
+            }
+        }
+        return types;
     }
 
     private int number() {

@@ -58,6 +58,8 @@ public class OldClassFiles {
             generic(version);
             nested(version);
         }
+        synthetic(49);
+        synthetic(61);
         annotated(49);
         generic(49);
         nested(49);

@@ -1,7 +1,7 @@
 //! Attribute tables (JVMS 4.7) and typed views of the attributes of classes and members.
 
 use crate::reader::{Reader, Table};
-use crate::{AccessFlags, ClassFile, Code, ConstantPool, FormatError, Indices, Member, NameAndType, Utf8, version};
+use crate::{AccessFlags, ClassFile, Code, ConstantPool, FormatError, Indices, Member, Utf8, version};
 
 /// An attribute, undecoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,25 +121,6 @@ pub struct BootstrapMethod<'a> {
     pub arguments: Indices<'a>,
 }
 
-/// A row of the `InnerClasses` attribute.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct InnerClass<'a> {
-    /// The index of a `Class` entry.
-    pub inner_class: u16,
-    /// The `Class` entry of the class that it is a member of, or 0.
-    pub outer_class: u16,
-    /// The simple name, unless the class is anonymous.
-    pub name: Option<Utf8<'a>>,
-    pub flags: AccessFlags,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct EnclosingMethod<'a> {
-    pub class_index: u16,
-    /// Absent for a class declared in an initialiser.
-    pub method: Option<NameAndType<'a>>,
-}
-
 #[derive(Clone)]
 pub struct RecordComponent<'c, 'a> {
     pub name: Utf8<'a>,
@@ -171,28 +152,6 @@ impl<'a> ClassFile<'a> {
         self.bootstrap_methods().nth(index.into())
     }
 
-    pub fn inner_classes(&self) -> impl Iterator<Item = InnerClass<'a>> {
-        self.attributes().rows("InnerClasses").map(|[inner_class, outer_class, name, flags]| InnerClass {
-            inner_class,
-            outer_class,
-            name: self.pool.utf8(name),
-            flags: self.nested_class_flags(AccessFlags::from_bits_retain(flags)),
-        })
-    }
-
-    /// Old compilers did not mark an interface as abstract.
-    fn nested_class_flags(&self, mut flags: AccessFlags) -> AccessFlags {
-        if flags.is_interface() && self.major_version < version::JAVA_6 {
-            flags |= AccessFlags::ABSTRACT;
-        }
-        flags & (AccessFlags::OF_NESTED_CLASS | AccessFlags::MODULE)
-    }
-
-    pub fn enclosing_method(&self) -> Option<EnclosingMethod<'a>> {
-        let mut reader = self.attributes_since(version::JAVA_5)?.open("EnclosingMethod")?;
-        Some(EnclosingMethod { class_index: reader.u16().ok()?, method: self.pool.name_and_type(reader.u16().ok()?) })
-    }
-
     /// The `Class` entry of the nest host that this class claims.
     pub fn nest_host(&self) -> Option<u16> {
         self.attributes_since(version::JAVA_11)?.index("NestHost")
@@ -221,7 +180,7 @@ impl<'a> ClassFile<'a> {
     }
 
     /// An attribute means nothing in a class file older than itself (JVMS 4.7).
-    fn attributes_since(&self, major_version: u16) -> Option<Attributes<'_, 'a>> {
+    pub(crate) fn attributes_since(&self, major_version: u16) -> Option<Attributes<'_, 'a>> {
         (self.major_version >= major_version).then(|| self.attributes())
     }
 }

@@ -1,10 +1,11 @@
 //! The `ClassFile` structure (JVMS 4.1) and its fields and methods (JVMS 4.5, 4.6).
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use crate::attributes::{read_attribute, skip_attributes};
 use crate::reader::Reader;
-use crate::{AccessFlags, Attribute, Attributes, Code, ConstantPool, FormatError, Indices, Utf8, version};
+use crate::{AccessFlags, Attribute, Attributes, Code, ConstantPool, FormatError, Indices, Utf8};
 
 const MAGIC: u32 = 0xcafe_babe;
 
@@ -23,6 +24,7 @@ pub struct ClassFile<'a> {
     fields: Cow<'a, [Member]>,
     methods: Cow<'a, [Member]>,
     attributes: u32,
+    pub(crate) has_sound_nesting: OnceLock<bool>,
 }
 
 /// A field or method. Its accessors take the class file that it came from.
@@ -112,10 +114,7 @@ impl<'a> ClassFile<'a> {
         let mut header = Reader::at(pool.bytes, interfaces.saturating_sub(size_of::<[u16; 3]>() as u32));
         let [flags, this_class, super_class] = [(); 3].map(|()| header.u16().unwrap_or(0));
         let mut flags = AccessFlags::from_bits_retain(flags) & (AccessFlags::OF_CLASS | AccessFlags::MODULE);
-        // Compilers for later versions set the flags themselves, so those files are spared the search.
-        if major_version < version::JAVA_5 {
-            flags.extend(Attributes::new(&pool, Reader::at(pool.bytes, attributes)).map(Attribute::implied_flags));
-        }
+        flags.extend(Attributes::new(&pool, Reader::at(pool.bytes, attributes)).map(Attribute::implied_flags));
         Self {
             minor_version,
             major_version,
@@ -127,6 +126,7 @@ impl<'a> ClassFile<'a> {
             fields,
             methods,
             attributes,
+            has_sound_nesting: OnceLock::new(),
         }
     }
 

@@ -26,6 +26,7 @@ mod error;
 mod flags;
 mod format;
 mod instruction;
+mod nesting;
 mod opcodes;
 mod operands;
 mod reader;
@@ -33,9 +34,7 @@ mod utf8;
 pub mod version;
 mod writer;
 
-pub use attributes::{
-    Attribute, Attributes, BootstrapMethod, EnclosingMethod, InnerClass, MethodParameter, RecordComponent,
-};
+pub use attributes::{Attribute, Attributes, BootstrapMethod, MethodParameter, RecordComponent};
 pub use class::{ClassFile, Member, Tables};
 pub use code::{Code, ExceptionHandler, LineNumber, LocalVariable};
 pub use constant_pool::{Constant, ConstantPool, DynamicRef, MemberRef, MethodHandleRef, NameAndType, ReferenceKind};
@@ -44,6 +43,7 @@ pub use error::{DecodeError, FormatError};
 pub use flags::AccessFlags;
 pub use format::Names;
 pub use instruction::{BinaryOp, Condition, Instruction, Instructions, InvokeKind, Switch};
+pub use nesting::{EnclosingMethod, InnerClass};
 pub use opcodes::mnemonic;
 pub use reader::{Indices, Reader, Truncated};
 pub use utf8::{Utf8, Utf16Units, encode_modified_utf8};

@@ -106,10 +106,7 @@ impl Class {
         if self.is_array() {
             return array_flags(self.element().modifiers());
         }
-        let declared = self.file().and_then(|file| {
-            let is_this = |index| file.pool.class_name(index) == Some(file.name());
-            file.inner_classes().find(|inner| is_this(inner.inner_class)).map(|inner| inner.flags)
-        });
+        let declared = self.file().and_then(ClassFile::own_inner_class).map(|inner| inner.flags);
         declared.unwrap_or(self.flags) - AccessFlags::SUPER - AccessFlags::MODULE
     }
 

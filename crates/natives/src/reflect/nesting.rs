@@ -20,12 +20,13 @@ fn inner_classes(class: &'static Class) -> impl Iterator<Item = InnerClass<'stat
 }
 
 fn own_entry(class: &'static Class) -> Option<InnerClass<'static>> {
-    inner_classes(class).find(|entry| names(class, entry.inner_class, class))
+    class.file()?.own_inner_class()
 }
 
-/// Checks that `outer` lists `inner` as a member.
-fn check_membership(cx: &mut Cx, outer: &'static Class, inner: &'static Class) -> Result<(), Thrown> {
-    let lists = |entry: &InnerClass| names(outer, entry.outer_class, outer) && names(outer, entry.inner_class, inner);
+/// Checks that `outer` lists `inner`, as a member or else as a local class.
+fn check_listed(cx: &mut Cx, outer: &'static Class, inner: &'static Class, is_member: bool) -> Result<(), Thrown> {
+    let is_apt = |index| if is_member { names(outer, index, outer) } else { index == 0 };
+    let lists = |entry: &InnerClass| is_apt(entry.outer_class) && names(outer, entry.inner_class, inner);
     if let Some(entry) = inner_classes(outer).find(lists)
         && (outer.loader() == inner.loader() || cx.resolve_class(outer, entry.inner_class)? == inner)
     {
@@ -39,10 +40,13 @@ fn declaring_class(cx: &mut Cx, class: &'static Class) -> Result<Option<&'static
     if let Some(&known) = class.declaring_class.get() {
         return Ok(known);
     }
-    let entry = own_entry(class).filter(|entry| entry.outer_class != 0);
-    let outer = entry.map(|entry| cx.resolve_class(class, entry.outer_class)).transpose()?;
-    outer.map(|outer| check_membership(cx, outer, class)).transpose()?;
-    Ok(*class.declaring_class.get_or_init(|| outer))
+    let (index, is_member) = match own_entry(class).map(|entry| entry.outer_class) {
+        Some(0) => (class.class_file().enclosing_method().map(|enclosing| enclosing.class_index), false),
+        index => (index, true),
+    };
+    let outer = index.map(|index| cx.resolve_class(class, index)).transpose()?;
+    outer.map(|outer| check_listed(cx, outer, class, is_member)).transpose()?;
+    Ok(*class.declaring_class.get_or_init(|| outer.filter(|_| is_member)))
 }
 
 #[native("java/lang/Class.getDeclaredClasses0", export = "JVM_GetDeclaredClasses")]

@@ -1,7 +1,7 @@
 //! Access control (JVMS 5.4.4).
 
 use siphon_classfile::{AccessFlags, ClassFile};
-use siphon_method_area::{Class, Field, Method, Module};
+use siphon_method_area::{Class, Field, Method, Module, Resolved};
 
 use crate::classes::is_policed;
 use crate::classes::verification::MAGIC_ACCESSOR;
@@ -70,11 +70,19 @@ pub(super) fn flags_through(named: &Class, method: &Method) -> AccessFlags {
     if named.is_array() && method.name() == "clone" { AccessFlags::PUBLIC } else { method.flags() }
 }
 
+/// Why `class` may not join the nest of `host`, if it may not.
+fn nest_refusal(class: &Class, host: &Class) -> Option<&'static str> {
+    let lists = |file: &ClassFile| file.nest_members().any(|index| file.pool.class_name(index) == Some(class.name()));
+    match host.file() {
+        _ if !host.shares_package_with(class) => Some("types are in different packages"),
+        None => Some("host is not an instance class"),
+        Some(file) => (!lists(file)).then_some("current type is not listed as a nest member"),
+    }
+}
+
 /// Settles the class's nest, given what its claim to one has resolved to. A class whose claim does not hold is its own.
 pub(super) fn join_nest(class: &'static Class, claimed: Option<&'static Class>) -> &'static Class {
-    let lists = |file: &ClassFile| file.nest_members().any(|index| file.pool.class_name(index) == Some(class.name()));
-    let admits = |host: &&Class| host.shares_package_with(class) && host.file().is_some_and(lists);
-    class.nest_host.get_or_init(|| claimed.filter(admits).unwrap_or(class))
+    class.nest_host.get_or_init(|| claimed.filter(|host| nest_refusal(class, host).is_none()).unwrap_or(class))
 }
 
 fn visibility(flags: AccessFlags) -> &'static str {
@@ -141,8 +149,8 @@ impl Cx<'_> {
         }
         let kind =
             format!("{}{}", if method.flags().is_abstract() { "abstract " } else { "" }, visibility(method.flags()));
-        let places = self.describe_places(accessor, method.class());
-        let message = format!("class {accessor} tried to access {kind}method '{}' ({places})", method.signature());
+        let context = self.describe_member_denial(accessor, method.class(), method.flags());
+        let message = format!("class {accessor} tried to access {kind}method '{}' {context}", method.signature());
         Err(self.throw(&ILLEGAL_ACCESS, message))
     }
 
@@ -151,9 +159,40 @@ impl Cx<'_> {
         if self.may_access_member(accessor, named, field.class(), field.flags())? {
             return Ok(());
         }
-        let (kind, places) = (visibility(field.flags()), self.describe_places(accessor, field.class()));
-        Err(self
-            .throw(&ILLEGAL_ACCESS, format_args!("class {accessor} tried to access {kind}field {field} ({places})")))
+        let (kind, context) =
+            (visibility(field.flags()), self.describe_member_denial(accessor, field.class(), field.flags()));
+        Err(self.throw(&ILLEGAL_ACCESS, format_args!("class {accessor} tried to access {kind}field {field} {context}")))
+    }
+
+    /// Where the two classes are and, for a private member, why either is not in the nest that it claims.
+    fn describe_member_denial(
+        &mut self,
+        accessor: &'static Class,
+        owner: &'static Class,
+        flags: AccessFlags,
+    ) -> String {
+        let places = self.describe_places(accessor, owner);
+        let claimants = [accessor, owner].into_iter().filter(|_| flags.is_private());
+        let failures: Vec<String> = claimants.filter_map(|class| self.describe_failed_claim(class)).collect();
+        if failures.is_empty() { format!("({places})") } else { format!("({places}), ({})", failures.join(", ")) }
+    }
+
+    fn describe_failed_claim(&mut self, class: &'static Class) -> Option<String> {
+        let file = class.file().filter(|_| !class.is_hidden())?;
+        let index = file.nest_host()?;
+        let error = match class.resolved(index) {
+            Some(Resolved::Class(host)) => {
+                let reason = nest_refusal(class, host)?;
+                let [class, host] =
+                    [class, host].map(|it| format!("{it} (loader: {})", self.describe_loader(it.loader())));
+                return Some(format!("Type {class} is not a nest member of type {host}: {reason}"));
+            }
+            Some(Resolved::Failed(slot)) => self.load_handle(slot)?,
+            _ => return None,
+        };
+        let (host, kind) = (file.pool.class_name(index)?, self.class_of(error));
+        let detail = self.exception_message(error).map(|message| format!(": {message}")).unwrap_or_default();
+        Some(format!("Nest host resolution of {class} with host {host} failed: {kind}{detail}"))
     }
 
     fn may_access_member(

@@ -83,8 +83,7 @@ fn hash_code(code: &mut CodeWriter<'_>, _: &Class, fields: &[&Field]) {
 }
 
 fn simple_name(class: &Class) -> Utf8<'static> {
-    let (file, package) = (class.class_file(), package_of(class.name()));
-    let nested = file.inner_classes().find(|inner| file.pool.class_name(inner.inner_class) == Some(file.name()));
+    let (nested, package) = (class.class_file().own_inner_class(), package_of(class.name()));
     let unqualified = Utf8(&class.name().0[package.len() + usize::from(!package.is_empty())..]);
     nested.map_or(unqualified, |nested| nested.name.unwrap_or_default())
 }

@@ -21,6 +21,7 @@ public class Verification {
         newClass("p/Base").field(PROTECTED, "family", "I").method(PROTECTED, "<init>(I)V",
                 "aload_0 invokespecial java/lang/Object.<init>()V return"),
         newClass("p/Left", "p/Base"), newClass("p/Right", "p/Base"), newInterface("p/Face"),
+        newInterface("p/Far"),
     };
 
     /** Links a class, and prints the classes loaded to do so or else the first line of the error. */
@@ -74,6 +75,7 @@ public class Verification {
         method("f()V", "aload_0 athrow");
         method("f()V", "ldc2_w 'text' return");
         method("f()V", "new [I return");
+        old("f([I)I", "aload_1 getfield [I.length:I ireturn");
         method("f()V", "iconst_0 newarray 3 return");
         method("f()V", "aload_0 iconst_0 invokeinterface p/Face#f(I)V 1 return");
         method("f()V", "aload_0 invokevirtual V.<init>()V return");
@@ -92,6 +94,8 @@ public class Verification {
         method("<init>(I)V", "aload_0 iconst_0 putfield p/Base.family:I return");
         link("own field first", newClass("V").field(0, "own", "I").method(PUBLIC, "<init>(I)V",
                 "aload_0 iconst_0 putfield V.own:I aload_0 invokespecial V.<init>()V return"));
+        link("this only on the stack", newClass("V").method(PUBLIC, "<init>(I)V",
+                "aload_0 goto next next: frame top ; this ; invokespecial V.<init>()V return"));
         old("<init>(I)V", "a: aload_0 invokespecial V.<init>()V b: return c: return catch a b c any");
     }
 
@@ -137,6 +141,34 @@ public class Verification {
                         + "s: astore_2 invokestatic java/lang/System.gc()V ret 2")).call("V", "f"));
     }
 
+    static void subroutines() {
+        for (String code : List.of(
+                "jsr s return s: astore_2 jsr s ret 2",
+                "jsr s return s: pop jsr s return",
+                "jsr s return s: astore_2 jsr t ret 2 t: astore_3 jsr s ret 3",
+                "again: jsr s return s: pop goto again",
+                "jsr s iconst_0 jsr s return s: astore_2 ret 2",
+                "jsr s ret 2 s: astore_2 ret 2",
+                "jsr s goto exit s: astore_2 exit: ret 2",
+                "jsr s return s: astore_2 iload_1 ifeq other ret 2 other: ret 2",
+                "jsr s return s: astore_2 jsr t return t: astore_3 ret 2",
+                "jsr s ret 3 s: astore_2 jsr t return t: astore_3 ret 2",
+                "jsr s jsr s return s: astore_2 a: nop b: return c: pop ret 2 catch a b c any")) {
+            old("f(I)V", code);
+        }
+    }
+
+    static void supertypes() {
+        for (String named : List.of("p/Face.", "p/Face#", "p/Far.", "p/Far#", "p/Base.", "p/Base#", "p/Right.",
+                "java/lang/Object.", "java/lang/Runnable.")) {
+            for (int version : new int[] {49, 61}) {
+                Asm subject = newClass("V", "p/Left", "p/Face").version(version);
+                String code = String.join("", "aload_0 invokespecial ", named, "f()V return");
+                link(code, subject.method(PUBLIC, "f()V", code));
+            }
+        }
+    }
+
     static void timing() throws Exception {
         Asm bad = newClass("Bad").function("f()V", "pop return");
         Asm badFace = newInterface("BadFace").method(PUBLIC, "f()V", "pop return");
@@ -159,6 +191,8 @@ public class Verification {
         protection();
         loading();
         inference();
+        subroutines();
+        supertypes();
         timing();
     }
 }

@@ -45,6 +45,11 @@ impl Jdk {
         self.version >= 21
     }
 
+    /// Whether `invokespecial` is held to direct superinterfaces by what it names, rather than by its constant's tag.
+    pub fn checks_special_targets(&self) -> bool {
+        self.version >= 25
+    }
+
     /// The fields that the VM adds to a boot class for its own use.
     pub(crate) fn injected_fields(&self, class: &[u8]) -> &'static [InjectedField] {
         use BasicType::{Int, Long, Reference};

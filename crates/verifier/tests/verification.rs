@@ -83,8 +83,9 @@ fn a_handler_cannot_return_through_an_address_that_changes_in_its_range() {
 
 #[test]
 fn whatever_is_admitted_can_be_analysed() {
-    let subroutine = "a: jsr @s new 0 4 dup invokespecial 0 6 astore_1 jsr @s b: return c: jsr @s athrow \
-                      s: astore_3 iinc 0 1 lconst_0 lneg pop2 ret 3 catch a b c 0";
+    let subroutine = "a: jsr @s new 0 4 dup invokespecial 0 6 astore_1 jsr @s b: return \
+                      c: astore_2 jsr @s aload_2 athrow s: astore_3 iinc 0 1 lconst_0 lneg pop2 ret 3 \
+                      catch a b c 0";
     let samples = [
         class_with(61, LOOP, &[APPEND_LONG]),
         class_with(61, CHOICE, &[UNINITIALIZED_ON_STACK]),

@@ -96,6 +96,10 @@ impl<H: Hierarchy<'static>> Hierarchy<'static> for Recorder<'_, H> {
         answer.inspect(|&answer| self.record(IS_PROTECTED, &[class, name, descriptor], spell(answer)))
     }
 
+    fn checks_special_targets(&self) -> bool {
+        self.hierarchy.checks_special_targets()
+    }
+
     fn describe(&self, name: Utf8<'static>, descriptor: Utf8<'static>) -> String {
         self.hierarchy.describe(name, descriptor)
     }

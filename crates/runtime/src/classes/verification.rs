@@ -70,7 +70,9 @@ impl Namespace<'_, '_> {
         if name == self.class.name() {
             return Ok(self.class);
         }
-        self.cx.load_class(self.class.loader(), name).map_err(|_| LoadFailed)
+        let loader = self.class.loader();
+        let loaded = self.cx.load_class(loader, name).map_err(|_| LoadFailed)?;
+        self.cx.check_package_access(self.class, loader, loaded).map(|()| loaded).map_err(|_| LoadFailed)
     }
 }
 
@@ -94,6 +96,10 @@ impl Hierarchy<'static> for Namespace<'_, '_> {
             }
         }
         Ok("java/lang/Object".into())
+    }
+
+    fn checks_special_targets(&self) -> bool {
+        vm().jdk.checks_special_targets()
     }
 
     fn describe(&self, name: Utf8<'_>, descriptor: Utf8<'_>) -> String {

@@ -17,6 +17,18 @@ pub(super) struct Frame {
     pub is_this_uninitialized: bool,
 }
 
+impl Frame {
+    /// All ways to an instruction must bring equally many operands.
+    pub fn check_same_depth(&self, known: &Frame) -> Result {
+        let (depth, known) = (self.stack.len(), known.stack.len());
+        if depth == known {
+            Ok(())
+        } else {
+            Err(Fault::verify(format_args!("Inconsistent stack height {depth} != {known}")))
+        }
+    }
+}
+
 impl Verifier<'_, '_> {
     #[inline]
     pub(super) fn push(&mut self, ty: Type) -> Result {

@@ -1,7 +1,6 @@
 //! Verification by type inference (JVMS 4.10.2): a dataflow over the control flow graph.
 //!
-//! The graph has a copy of each subroutine for each caller, so `jsr` and `ret` need no rules of their own. That
-//! admits a few safe programs which JVMS 4.10.2.5 does not, such as one that jumps by `jsr` and never returns.
+//! The graph has a copy of each subroutine for each caller, so `jsr` and `ret` need no type rules of their own.
 
 use std::collections::BTreeSet;
 
@@ -31,7 +30,8 @@ impl Verifier<'_, '_> {
         let outline =
             State::on_entry(self.class, method, &self.code).and_then(|entry| outline(self.class, &self.code, &entry));
         let outline = outline.map_err(|error| self.analysis_fault(error))?;
-        self.solve(&outline.graph)
+        let entries = self.solve(&outline.graph)?;
+        if outline.has_subroutines { self.check_subroutines(&outline.graph, &entries) } else { Ok(()) }
     }
 
     /// The static constraints hold even for unreachable code.
@@ -58,7 +58,8 @@ impl Verifier<'_, '_> {
         }
     }
 
-    fn solve(&mut self, graph: &ControlFlow) -> Result {
+    /// Gives the frame at the start of each block.
+    fn solve(&mut self, graph: &ControlFlow) -> Result<Vec<Option<Frame>>> {
         let mut flow = Flow { entries: vec![None; graph.blocks().len()], operands: 0, pending: BTreeSet::new() };
         self.merge_into(&mut flow, graph, BlockId::ENTRY)?;
         let mut position = (0, BlockId::ENTRY);
@@ -82,7 +83,7 @@ impl Verifier<'_, '_> {
             }
             graph[id].successors.iter().try_for_each(|&successor| self.merge_into(&mut flow, graph, successor))?;
         }
-        Ok(())
+        Ok(flow.entries)
     }
 
     fn merge_into_handlers(&mut self, flow: &mut Flow, graph: &ControlFlow, block: &Block) -> Result {
@@ -120,10 +121,7 @@ impl Verifier<'_, '_> {
     /// Says whether `known` changed.
     fn merge(&mut self, known: &mut Frame) -> Result<bool> {
         self.charge()?;
-        let (depth, known_depth) = (self.frame.stack.len(), known.stack.len());
-        if depth != known_depth {
-            return Err(Fault::verify(format_args!("Inconsistent stack height {depth} != {known_depth}")));
-        }
+        self.frame.check_same_depth(known)?;
         let mut has_changed = self.frame.is_this_uninitialized && !known.is_this_uninitialized;
         known.is_this_uninitialized |= has_changed;
         for (slot, held) in known.locals.iter_mut().enumerate() {

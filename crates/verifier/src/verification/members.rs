@@ -13,10 +13,10 @@ const PROTECTED: &str = "Bad access to protected data";
 impl<'a> Verifier<'_, 'a> {
     fn instance_field(&mut self, index: u16) -> Result<(Operand<'a>, Type)> {
         let (field, ty) = self.field_operand(index)?;
-        if field.class.is_array() {
+        if field.class.is_array() && !self.is_inferring {
             let class = self.external_name();
-            let checked = format_args!("Expecting reference to class in class {class} at constant pool index {index}");
-            return Err(self.fault(checked, WRONG_HOLDER));
+            let message = format_args!("Expecting reference to class in class {class} at constant pool index {index}");
+            return Err(Fault::verify(message));
         }
         Ok((field, ty))
     }

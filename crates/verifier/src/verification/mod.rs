@@ -5,7 +5,7 @@
 //!          \
 //!           rules, members -- operands, frame -- subtyping -- Hierarchy
 //!          /
-//! inference -- ControlFlow
+//! inference -- subroutines -- ControlFlow
 //! ```
 //!
 //! # Invariants
@@ -23,6 +23,7 @@ mod members;
 mod operands;
 mod rules;
 mod stack_maps;
+mod subroutines;
 mod subtyping;
 mod types;
 
@@ -56,6 +57,9 @@ pub trait Hierarchy<'a> {
     /// Whether `class` names a superclass of the class being verified, in which this field or method resolves to a
     /// protected member from another run-time package (JVMS 4.10.1.8). Loads nothing but that superclass.
     fn is_protected(&mut self, class: Utf8<'a>, name: Utf8<'a>, descriptor: Utf8<'a>) -> Result<bool, LoadFailed>;
+
+    /// Whether `invokespecial` is held to direct superinterfaces by what it names, rather than by its constant's tag.
+    fn checks_special_targets(&self) -> bool;
 
     /// A method of the class being verified, as error messages spell it.
     fn describe(&self, name: Utf8<'a>, descriptor: Utf8<'a>) -> String;

@@ -183,18 +183,24 @@ impl<'a> Verifier<'_, 'a> {
         Ok(method)
     }
 
-    /// `invokespecial` may name this class, a superclass or a direct superinterface.
+    /// `invokespecial` may name this class, a superclass or, unless types are inferred, a direct superinterface.
     fn check_special_class(&mut self, method: &Operand<'a>) -> Result {
-        let class = self.class;
-        for index in [class.this_class, class.super_class].into_iter().chain(class.interfaces()) {
+        let (class, is_inferring) = (self.class, self.is_inferring);
+        let interfaces = class.interfaces().filter(|_| !is_inferring);
+        for index in [class.this_class, class.super_class].into_iter().chain(interfaces) {
             if index != 0 && self.class_operand(index)? == method.class {
                 return Ok(());
             }
         }
-        let is_supertype = self.is_assignable(self.this, method.class)?;
-        let complaint = match method.sort {
-            _ if !is_supertype => "current class isn't assignable to reference class",
-            Sort::InterfaceMethod => "interface method reference is in an indirect superinterface",
+        let complaint = match method.class {
+            _ if !self.is_assignable(self.this, method.class)? => "current class isn't assignable to reference class",
+            Type::Reference(named) if is_inferring || self.hierarchy.checks_special_targets() => {
+                if method.class == Type::OBJECT || !self.hierarchy.is_interface(self.names.name(named.element))? {
+                    return Ok(());
+                }
+                "interface method to invoke is not in a direct superinterface"
+            }
+            _ if method.sort == Sort::InterfaceMethod => "interface method reference is in an indirect superinterface",
             _ => return Ok(()),
         };
         let checked = format_args!("Bad invokespecial instruction: {complaint}.");

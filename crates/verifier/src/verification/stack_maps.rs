@@ -5,6 +5,8 @@ use siphon_classfile::{Bci, Instruction, Reader, Truncated};
 use super::{Fault, Result, Type, Verifier};
 use crate::error::check_size;
 
+const FULL_FRAME: u8 = 255;
+
 /// A run of [`StackMaps::types`].
 #[derive(Clone, Copy, Default)]
 pub(super) struct Run {
@@ -64,14 +66,16 @@ impl Verifier<'_, '_> {
         let mut earliest = 0;
         let count = reader.u16()?;
         for _ in 0..count {
+            let is_full = reader.0.first() == Some(&FULL_FRAME);
             let (delta, stack) = self.read_frame(reader, &mut locals)?;
             let bci = earliest + Bci::from(delta);
             if bci as usize == self.code.bytecode.len() || !self.is_boundary(bci) {
                 return Err(Fault::verify("StackMapTable error: bad offset"));
             }
             let maps = &mut self.stack_maps;
-            let is_this_uninitialized =
-                [locals, stack].iter().any(|&run| maps.types(run).contains(&Type::UninitializedThis));
+            // JVMS 4.10.1.4 looks only at the locals, but HotSpot also heeds the one operand of a short frame.
+            let has_this = |run| maps.types(run).contains(&Type::UninitializedThis);
+            let is_this_uninitialized = has_this(locals) || !is_full && has_this(stack);
             maps.frames.push(StackMap { bci, locals, stack, is_this_uninitialized });
             check_size(1, maps.types.len()).map_err(Fault::verify)?;
             earliest = bci + 1;

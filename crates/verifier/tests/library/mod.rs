@@ -54,6 +54,10 @@ impl<'l: 'a, 'a> Hierarchy<'a> for &Library<'l> {
         Ok(false)
     }
 
+    fn checks_special_targets(&self) -> bool {
+        true
+    }
+
     fn describe(&self, name: Utf8<'a>, descriptor: Utf8<'a>) -> String {
         format!("{name}{descriptor}")
     }

@@ -10,6 +10,7 @@ import static support.Asm.STATIC;
 import static support.Asm.newClass;
 import static support.Asm.newInterface;
 import static support.Out.attempt;
+import static support.Out.explains;
 import static support.Out.fails;
 
 import java.lang.invoke.MethodHandles;
@@ -38,10 +39,27 @@ public class Linkage {
         fails(code.replace(NEW, ""), () -> Loader.run(code + " aconst_null areturn", LIBRARY));
     }
 
-    static void handle(String method) {
-        Asm user = newClass("User");
-        user.function("f()V", "ldc " + user.handle(Asm.REF_INVOKE_STATIC, method) + " return");
-        fails("handle of " + method, () -> new Loader(new Loader(LIBRARY), user).call("User", "f"));
+    /** A handle's member is resolved before its type, and fails as an instruction's would. */
+    static void handle(int kind, String member) {
+        Asm user = newClass("User", "p/T");
+        user.function("f()V", "ldc " + user.handle(kind, member) + " return");
+        fails("handle " + kind + " of " + member, () -> new Loader(new Loader(LIBRARY), user).call("User", "f"));
+    }
+
+    static void explainCall(String code) {
+        Asm heir = newClass("Heir", "Middle", "p/I").method(PUBLIC, "f()V", "aload_0 " + code + " return");
+        Asm middle = newClass("Middle", "p/T").method(PUBLIC | ABSTRACT, "instance()V", null);
+        Loader loader = new Loader(new Loader(LIBRARY), heir, middle,
+                newClass("Main").function("f(LHeir;)V", "aload_0 invokevirtual Heir.f()V return"));
+        explains(code, () -> loader.call("Main", "f", loader.create("Heir")));
+    }
+
+    /** The error of a catch type that fails to resolve is thrown from its handler. */
+    static void inaccessibleCatchType(String rest) {
+        Asm user = newClass("User").old().function("f()I",
+                "a: aconst_null athrow b: iconst_1 ireturn c: iconst_2 ireturn catch a b b p/Fault " + rest);
+        Asm fault = newClass("p/Fault", "java/lang/Error").flags(PACKAGE);
+        attempt(rest, () -> new Loader(user, fault).call("User", "f"));
     }
 
     /** Asks about a nest and a seal, whose other class a loader fails to find. */
@@ -140,9 +158,23 @@ public class Linkage {
         resolve("invokestatic java/lang/invoke/MethodHandle.invokeExact()V");
         resolve("aconst_null invokestatic java/lang/invoke/VarHandle.set(Ljava/lang/Object;)V");
         resolve("new java/lang/Class");
-        handle("p/I#utility()V");
-        handle("p/I.utility()V");
-        handle("p/T#shared()V");
+        handle(Asm.REF_INVOKE_STATIC, "p/I#utility()V");
+        handle(Asm.REF_INVOKE_STATIC, "p/I.utility()V");
+        handle(Asm.REF_INVOKE_STATIC, "p/T#shared()V");
+        handle(Asm.REF_INVOKE_STATIC, "p/T.instance()V");
+        handle(Asm.REF_INVOKE_STATIC, "p/T.absent(LAbsent;)V");
+        handle(Asm.REF_GET_STATIC, "p/T.absent:LAbsent;");
+        handle(Asm.REF_INVOKE_SPECIAL, "p/T.shared()V");
+        handle(Asm.REF_INVOKE_SPECIAL, "p/T.instance()V");
+        handle(Asm.REF_INVOKE_SPECIAL, "p/I#hashCode()I");
+        explainCall("invokespecial Middle.instance()V");
+        explainCall("invokespecial p/T.instance()V");
+        explainCall("invokespecial p/T.missing()V");
+        explainCall("invokespecial p/T.shared()V");
+        explainCall("invokespecial p/I#utility()V");
+        explainCall("new java/lang/Integer invokespecial java/lang/Integer.<init>()V");
+        inaccessibleCatchType("catch a b c any");
+        inaccessibleCatchType("catch b c c any");
         resolve("new p/T iconst_0 invokespecial p/T.<init>(I)V");
 
         derive("absent superclass", newClass("A", "Absent"));

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::reader::Reader;
-use crate::{BasicType, FormatError, Kind, Utf8};
+use crate::{BasicType, FormatError, InvokeKind, Kind, Utf8};
 
 pub(crate) mod tag {
     pub const UTF8: u8 = 1;
@@ -130,6 +130,17 @@ impl ReferenceKind {
 
     pub fn is_field(self) -> bool {
         matches!(self, Self::GetField | Self::GetStatic | Self::PutField | Self::PutStatic)
+    }
+
+    /// The instruction that calls the member, unless that is a field (JVMS 5.4.3.5).
+    pub fn invoke_kind(self) -> Option<InvokeKind> {
+        match self {
+            Self::InvokeVirtual => Some(InvokeKind::Virtual),
+            Self::InvokeStatic => Some(InvokeKind::Static),
+            Self::InvokeSpecial | Self::NewInvokeSpecial => Some(InvokeKind::Special),
+            Self::InvokeInterface => Some(InvokeKind::Interface),
+            Self::GetField | Self::GetStatic | Self::PutField | Self::PutStatic => None,
+        }
     }
 }
 

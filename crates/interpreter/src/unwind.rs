@@ -2,9 +2,9 @@
 
 use siphon_classfile::Bci;
 use siphon_layout::frame::Anchor;
-use siphon_method_area::{Method, Resolved};
+use siphon_method_area::{Class, Method, Resolved};
 use siphon_runtime::stack::{ENTRY_FRAME_BYTES, Frame, Frames, entry_return};
-use siphon_runtime::{Cx, Thread, vm};
+use siphon_runtime::{Cx, Thread, Thrown, vm};
 
 use crate::operation::Flags;
 use crate::profile::note;
@@ -46,25 +46,41 @@ steps! {
     }
 }
 
-/// Searches the exception table. If a catch type fails to resolve, that error is thrown on in place of the original.
-fn find_handler(cx: &mut Cx, method: &'static Method, bci: Bci) -> Option<Bci> {
-    let class = method.class();
-    let found = method.handlers_at(bci).find(|entry| {
-        let caught = match class.resolved(entry.catch_type) {
-            _ if entry.catch_type == 0 => return true,
-            Some(Resolved::Class(caught)) => Ok(caught),
-            _ => cx.scope(|cx| {
-                let exception = cx.check_exception().map(|()| None).unwrap_or_else(|thrown| Some(cx.catch(thrown)));
-                let caught = cx.resolve_class(class, entry.catch_type)?;
-                exception.map(|exception| cx.throw_object(exception));
-                Ok::<_, siphon_runtime::Thrown>(caught)
-            }),
-        };
-        caught.is_ok_and(|caught| cx.exception().is_some_and(|exception| exception.class().is_subtype_of(caught)))
-    })?;
-    // A loop can be made of nothing but handlers.
-    cx.poll();
-    Some(found.handler)
+/// Searches the exception table. If a catch type fails to resolve, that error replaces the exception, as if the handler
+/// had thrown it. The search only moves forwards, so that it ends.
+fn find_handler(cx: &mut Cx, method: &'static Method, mut bci: Bci) -> Option<Bci> {
+    'search: loop {
+        for entry in method.handlers_at(bci) {
+            match catches(cx, method.class(), entry.catch_type) {
+                Ok(true) => {
+                    // A loop can be made of nothing but handlers.
+                    cx.poll();
+                    return Some(entry.handler);
+                }
+                Err(_) if entry.handler > bci => {
+                    bci = entry.handler;
+                    continue 'search;
+                }
+                _ => {}
+            }
+        }
+        return None;
+    }
+}
+
+/// Whether the pending exception is of a catch type.
+fn catches(cx: &mut Cx, class: &'static Class, catch_type: u16) -> Result<bool, Thrown> {
+    let caught = match class.resolved(catch_type) {
+        _ if catch_type == 0 => return Ok(true),
+        Some(Resolved::Class(caught)) => caught,
+        _ => cx.scope(|cx| {
+            let exception = cx.check_exception().map(|()| None).unwrap_or_else(|thrown| Some(cx.catch(thrown)));
+            let caught = cx.resolve_class(class, catch_type)?;
+            exception.map(|exception| cx.throw_object(exception));
+            Ok::<_, Thrown>(caught)
+        })?,
+    };
+    Ok(cx.exception().is_some_and(|exception| exception.class().is_subtype_of(caught)))
 }
 
 /// Pops compiled frames, from the anchor, until one takes the exception or another kind of frame is reached.

@@ -22,7 +22,9 @@ public final class Asm {
     public static final int ABSTRACT = 0x400;
 
     public static final String OBJECT = "java/lang/Object";
+    public static final int REF_GET_STATIC = 2;
     public static final int REF_INVOKE_STATIC = 6;
+    public static final int REF_INVOKE_SPECIAL = 7;
 
     public final String name;
     private final String superclass;

@@ -184,19 +184,12 @@ fn resolve_or_throw(cx: &mut Cx, name: Handle<'_>, caller: Option<&'static Class
     cx.link(class)?;
     let (member_name, descriptor) = (Utf8(&member_name), Utf8(&descriptor));
 
-    let invoke_kind = match kind {
-        ReferenceKind::InvokeVirtual => InvokeKind::Virtual,
-        ReferenceKind::InvokeStatic => InvokeKind::Static,
-        ReferenceKind::InvokeSpecial | ReferenceKind::NewInvokeSpecial => InvokeKind::Special,
-        ReferenceKind::InvokeInterface => InvokeKind::Interface,
+    let Some(invoke_kind) = kind.invoke_kind() else {
         // The library checks access to fields itself.
-        _ => {
-            let field = class.lookup_field(member_name, descriptor);
-            let field = field.ok_or_else(|| cx.throw_no_such_field(class, member_name, descriptor))?;
-            caller.map_or(Ok(()), |caller| cx.constrain_field_access(caller, field))?;
-            fill_with_field(cx, name, field, matches!(kind, ReferenceKind::PutField | ReferenceKind::PutStatic));
-            return Ok(());
-        }
+        let field = cx.lookup_field(class, member_name, descriptor)?;
+        caller.map_or(Ok(()), |caller| cx.constrain_field_access(caller, field))?;
+        fill_with_field(cx, name, field, matches!(kind, ReferenceKind::PutField | ReferenceKind::PutStatic));
+        return Ok(());
     };
     if invoke_kind == InvokeKind::Interface {
         cx.check_is_interface(class, true)?;

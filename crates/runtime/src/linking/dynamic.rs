@@ -1,10 +1,12 @@
 //! The linkage that `java.lang.invoke` does for the VM: method types and handles (JVMS 5.4.3.5), dynamic constants
 //! and call sites (JVMS 5.4.3.6), and calls of signature polymorphic methods.
 
-use siphon_classfile::{Bci, DynamicRef, FieldType, MethodDescriptor, MethodHandleRef, ReferenceKind, Utf8};
+use siphon_classfile::{
+    Bci, DynamicRef, FieldType, InvokeKind, MemberRef, MethodDescriptor, MethodHandleRef, ReferenceKind, Utf8,
+};
 use siphon_method_area::{CallSite, Class, Method, Resolved};
 
-use crate::exceptions::CLASS_FORMAT;
+use crate::exceptions::{CLASS_FORMAT, INCOMPATIBLE_CLASS_CHANGE};
 use crate::jdk::{CLASS, MEMBER_NAME_VMTARGET, METHOD_HANDLE_NATIVES, OBJECT};
 use crate::{Cx, Handle, KnownMethod, Thrown, Value, vm};
 
@@ -53,15 +55,41 @@ impl<'s> Cx<'s> {
         handle: MethodHandleRef,
     ) -> Result<Option<Handle<'s>>, Thrown> {
         let (member, named) = self.resolve_member_class(class, handle.member_index)?;
-        if !handle.kind.is_field() {
-            self.check_is_interface(named, member.is_interface)?;
-        }
+        self.check_handle_member(class, named, member, handle.kind)?;
         let name = self.intern_utf8(member.name)?;
         let resolve_type = if handle.kind.is_field() { Cx::field_type } else { Cx::method_type };
         let ty = resolve_type(self, class, member.descriptor)?;
         let (caller, named) = (self.mirror(class), self.mirror(named));
         let arguments = [caller.into(), Value::Int(handle.kind as i32), named.into(), name.into(), ty.into()];
         self.call(&LINK_METHOD_HANDLE, &arguments).map(Value::reference)
+    }
+
+    /// Resolves the member first, since the library would turn its errors into others.
+    fn check_handle_member(
+        &mut self,
+        class: &'static Class,
+        named: &'static Class,
+        MemberRef { name, descriptor, is_interface, .. }: MemberRef<'_>,
+        kind: ReferenceKind,
+    ) -> Result<(), Thrown> {
+        let Some(kind) = kind.invoke_kind() else { return self.lookup_field(named, name, descriptor).map(drop) };
+        self.check_is_interface(named, is_interface)?;
+        if named.polymorphic_method(name).is_some() {
+            return Ok(());
+        }
+        let method = self.lookup_method(Some(class), named, name, descriptor)?;
+        self.check_invoke_kind(method, kind)?;
+        if kind != InvokeKind::Special
+            || !is_interface
+            || named == class.original()
+            || class.interfaces().contains(&named)
+        {
+            return Ok(());
+        }
+        let place = if vm().jdk.checks_special_targets() { "not in a direct" } else { "in an indirect" };
+        let message =
+            format!("Interface method reference: '{}', is {place} superinterface of {class}", method.signature());
+        Err(self.throw(&INCOMPATIBLE_CLASS_CHANGE, message))
     }
 
     /// The arguments that both upcalls to a bootstrap method start with.

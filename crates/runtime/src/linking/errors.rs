@@ -12,6 +12,21 @@ impl Cx<'_> {
         self.throw(&NO_SUCH_METHOD, format_args!("'{}'", Signature { class: Some(class), name, descriptor }))
     }
 
+    /// A constructor that only a superclass has is reported apart.
+    #[cold]
+    pub(super) fn throw_failed_lookup(
+        &mut self,
+        class: &'static Class,
+        name: Utf8<'_>,
+        descriptor: Utf8<'_>,
+    ) -> Thrown {
+        if name != "<init>" || class.ancestry().all(|class| class.declared_method(name, descriptor).is_none()) {
+            return self.throw_no_such_method(class, name, descriptor);
+        }
+        let signature = Signature { class: None, name, descriptor };
+        self.throw(&NO_SUCH_METHOD, format_args!("{class}: method '{signature}' not found"))
+    }
+
     #[cold]
     pub fn throw_no_such_field(&mut self, class: &Class, name: Utf8<'_>, descriptor: Utf8<'_>) -> Thrown {
         if !vm().jdk.describes_missing_fields() {

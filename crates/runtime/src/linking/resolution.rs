@@ -2,9 +2,9 @@
 
 use siphon_classfile::{BasicType, Constant, InvokeKind, Kind, MemberRef, Utf8};
 use siphon_heap::RootSlot;
-use siphon_method_area::{CallSite, Class, Field, Method, Resolved};
+use siphon_method_area::{CallSite, Class, Field, Method, Resolved, SelectionError};
 
-use crate::exceptions::{CAUSE, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, LINKAGE, VERIFY};
+use crate::exceptions::{ABSTRACT_METHOD, CAUSE, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, LINKAGE, VERIFY};
 use crate::{Cx, Handle, KnownClass, Thrown, Value};
 
 /// The version from which only an initialisation method may assign a final field.
@@ -128,8 +128,7 @@ impl<'s> Cx<'s> {
         let class = method.class();
         let outcome = self.resolve(class, index, |cx| {
             let (MemberRef { name, descriptor, .. }, named) = cx.resolve_member_class(class, index)?;
-            let field =
-                named.lookup_field(name, descriptor).ok_or_else(|| cx.throw_no_such_field(named, name, descriptor))?;
+            let field = cx.lookup_field(named, name, descriptor)?;
             cx.check_field_access(class, named, field)?;
             cx.constrain_field_access(class, field)?;
             Ok(Resolved::Field(field))
@@ -152,6 +151,15 @@ impl<'s> Cx<'s> {
             }
         }
         Ok(field)
+    }
+
+    pub fn lookup_field(
+        &mut self,
+        named: &'static Class,
+        name: Utf8<'_>,
+        descriptor: Utf8<'_>,
+    ) -> Result<&'static Field, Thrown> {
+        named.lookup_field(name, descriptor).ok_or_else(|| self.throw_no_such_field(named, name, descriptor))
     }
 
     /// JVMS 5.4.3.3 and 5.4.3.4, then the linking checks of the invoke instruction. For `invokespecial`, the result
@@ -181,8 +189,11 @@ impl<'s> Cx<'s> {
         if kind != InvokeKind::Special || method.is_signature_polymorphic() {
             return Ok(Callee::Method(method));
         }
-        let selected = named.select_special(class, method);
-        selected.map(Callee::Method).map_err(|error| self.throw_selection_error(named, method, error))
+        named.select_special(class, method).map(Callee::Method).map_err(|error| match error {
+            // No receiver has a part in this selection.
+            SelectionError::Abstract(_) => self.throw(&ABSTRACT_METHOD, format_args!("'{}'", method.signature())),
+            _ => self.throw_selection_error(named, method, error),
+        })
     }
 
     /// Checks that a method reference names an interface just if it is meant to.
@@ -203,7 +214,7 @@ impl<'s> Cx<'s> {
         descriptor: Utf8<'_>,
     ) -> Result<&'static Method, Thrown> {
         let method =
-            named.lookup_method(name, descriptor).ok_or_else(|| self.throw_no_such_method(named, name, descriptor))?;
+            named.lookup_method(name, descriptor).ok_or_else(|| self.throw_failed_lookup(named, name, descriptor))?;
         if let Some(accessor) = accessor {
             self.check_method_access(accessor, named, method)?;
             self.constrain_call(accessor, named, method)?;
@@ -215,9 +226,9 @@ impl<'s> Cx<'s> {
     pub fn check_invoke_kind(&mut self, method: &Method, kind: InvokeKind) -> Result<(), Thrown> {
         let expectation = match (kind, method.is_static()) {
             (InvokeKind::Static, false) => "Expected static method",
-            (InvokeKind::Virtual, true) => "Expecting non-static method",
-            (InvokeKind::Special | InvokeKind::Interface, true) => "Expected instance not static method",
-            _ => return Ok(()),
+            (InvokeKind::Static, true) | (_, false) => return Ok(()),
+            _ if method.class().is_interface() => "Expected instance not static method",
+            _ => "Expecting non-static method",
         };
         Err(self.throw(&INCOMPATIBLE_CLASS_CHANGE, format_args!("{expectation} '{}'", method.signature())))
     }

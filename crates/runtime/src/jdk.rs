@@ -61,9 +61,13 @@ impl Jdk {
             b"java/lang/ClassLoader" => &[("vmloader", Long), (GROUP_FIELD, Int)],
             b"java/lang/Module" => &[("vmmodule", Long)],
             b"java/lang/invoke/MemberName" | b"java/lang/invoke/ResolvedMethodName" => &[("vmtarget", Int)],
-            b"jdk/internal/vm/StackChunk" => {
-                &[("vmwords", Reference), ("vmreferences", Reference), ("vmresume", Long), ("vmlocks", Int)]
-            }
+            b"jdk/internal/vm/StackChunk" => &[
+                ("vmwords", Reference),
+                ("vmreferences", Reference),
+                ("vmresume", Long),
+                ("vmlocks", Int),
+                ("vmdepth", Int),
+            ],
             b"java/lang/VirtualThread" => &[("vmmonitor", Reference)],
             b"jdk/internal/vm/Continuation" => &[("vmpins", Int)],
             _ => &[],

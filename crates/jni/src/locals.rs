@@ -13,11 +13,23 @@ use crate::{JObject, open_frame};
 /// So many handles are not worth reusing.
 const SHALLOW: usize = 1024;
 
+/// A frame that `PushLocalFrame` has opened.
+#[derive(Clone, Copy)]
+struct LocalFrame {
+    start: HandleMark,
+    /// The anchor of the native method that opened it.
+    owner: usize,
+}
+
+/// Tells the running native method from those that it has called or been called by.
+fn anchor(cx: &Cx) -> usize {
+    cx.thread().header().anchor.get()
+}
+
 // A thread that is being torn down has neither of these, and its references go when it detaches.
 thread_local! {
-    /// Where each open local frame starts. A native method may return without popping, which leaves a stale mark; to
-    /// pop that later frees fewer references than were asked for, never more.
-    static FRAMES: RefCell<Vec<HandleMark>> = const { RefCell::new(Vec::new()) };
+    /// Oldest first. A native method may return without popping, which frees its references but leaves its entries.
+    static FRAMES: RefCell<Vec<LocalFrame>> = const { RefCell::new(Vec::new()) };
     /// Each hole's index, and the anchor of the native method that left it. An entry is stale unless its slot is null.
     static HOLES: RefCell<BTreeMap<usize, usize>> = const { RefCell::new(BTreeMap::new()) };
 }
@@ -33,7 +45,8 @@ pub fn new_local(cx: &Cx, object: Option<Raw>) -> JObject {
 #[cold]
 fn fill_hole<'s>(cx: &Cx<'s>, object: Raw) -> Option<Handle<'s>> {
     let (handles, top) = (cx.thread().handles(), cx.handle_mark());
-    let start = FRAMES.try_with(|frames| frames.borrow().iter().copied().rfind(|&start| start < top)).ok()?;
+    let is_open = |frame: &LocalFrame| frame.owner == anchor(cx) && frame.start < top;
+    let frame = FRAMES.try_with(|frames| frames.borrow().iter().copied().rfind(is_open)).ok()?;
     let take = |holes: &RefCell<BTreeMap<usize, usize>>| {
         let holes = &mut *holes.borrow_mut();
         loop {
@@ -42,7 +55,7 @@ fn fill_hole<'s>(cx: &Cx<'s>, object: Raw) -> Option<Handle<'s>> {
                 newest.remove();
                 continue;
             };
-            let is_own = *newest.get() == cx.thread().header().anchor.get() && start.is_none_or(|it| it.precedes(slot));
+            let is_own = *newest.get() == anchor(cx) && frame.is_none_or(|it| it.start.precedes(slot));
             return is_own.then(|| newest.remove()).map(|_| slot);
         }
     };
@@ -65,27 +78,34 @@ pub unsafe fn delete(cx: &mut Cx, slot: *mut usize) {
     // A parameter's slot lies elsewhere.
     let index = slot.addr().wrapping_sub(handles.as_ptr().addr()) / size_of::<usize>();
     if (SHALLOW..handles.len()).contains(&index) {
-        _ = HOLES.try_with(|holes| holes.borrow_mut().insert(index, cx.thread().header().anchor.get()));
+        _ = HOLES.try_with(|holes| holes.borrow_mut().insert(index, anchor(cx)));
     }
 }
 
 fn forget_frames_from(mark: HandleMark) {
     _ = FRAMES.try_with(|frames| {
         let frames = &mut *frames.borrow_mut();
-        frames.truncate(frames.partition_point(|&open| open < mark));
+        frames.truncate(frames.partition_point(|frame| frame.start < mark));
     });
 }
 
 pub fn push_frame(cx: &Cx) {
     forget_frames_from(cx.handle_mark());
-    _ = FRAMES.try_with(|frames| frames.borrow_mut().push(cx.handle_mark()));
+    _ = FRAMES.try_with(|frames| frames.borrow_mut().push(LocalFrame { start: cx.handle_mark(), owner: anchor(cx) }));
     open_frame(cx);
 }
 
+/// Ends the newest frame that the running native method has opened, if there is one.
+///
 /// # Safety
 /// The frame's references must not be used again.
 pub unsafe fn pop_frame(cx: &mut Cx) {
-    let mark = FRAMES.try_with(|frames| frames.borrow_mut().pop()).ok().flatten();
+    let take_own = |frames: &RefCell<Vec<LocalFrame>>| {
+        let frames = &mut *frames.borrow_mut();
+        let index = frames.iter().rposition(|frame| frame.owner == anchor(cx))?;
+        frames.drain(index..).next().map(|frame| frame.start)
+    };
+    let mark = FRAMES.try_with(take_own).ok().flatten();
     if let Some(mark) = mark.filter(|&mark| mark < cx.handle_mark()) {
         // SAFETY: the caller gives them up.
         unsafe { cx.release_handles(mark) };

@@ -41,24 +41,25 @@ pub fn define_class(
     cx.define_class(definition)
 }
 
-/// The loader of the native method's class. In `JNI_OnLoad` it is that of the class that asked for the library. In
-/// `JNI_OnUnload`, and with no Java frames, it is the system class loader.
-fn context_loader(cx: &mut Cx) -> Result<&'static Loader, Thrown> {
-    let mut caller = cx.activations().next().map(|activation| activation.method.class());
-    if caller.is_some() && caller == NATIVE_LIBRARIES.if_loaded() {
-        caller = cx.call(&LIBRARY_REQUESTER, &[])?.reference().map(|mirror| cx.get(mirror).as_class());
-    }
-    let system = || cx.loader_of(cx.get_nullable(cx.get_field(None, SYSTEM_LOADER.field()).reference()));
-    Ok(caller.map_or_else(system, |class| class.loader()))
-}
-
+/// Searches the loader of the native method's class. In `JNI_OnLoad` it is that of the class that asked for the library.
+/// In `JNI_OnUnload`, and with no Java frames, it is the system class loader.
 #[jni_function]
 pub fn find_class(cx: &mut Cx, name: Option<Utf8>) -> Result<&'static Class, Thrown> {
     let name = name.ok_or_else(|| cx.throw(&NO_CLASS_DEF_FOUND, "No class name given"))?;
     // HotSpot takes a descriptor for a name, and libraries have come to pass one.
     let name = if let [b'L', name @ .., b';'] = name.0 { Utf8(name) } else { name };
-    let loader = context_loader(cx)?;
+    let mut caller = cx.activations().next().map(|activation| activation.method.class());
+    let is_loading = caller.is_some() && caller == NATIVE_LIBRARIES.if_loaded();
+    if is_loading {
+        caller = cx.call(&LIBRARY_REQUESTER, &[])?.reference().map(|mirror| cx.get(mirror).as_class());
+    }
+    let system = || cx.loader_of(cx.get_nullable(cx.get_field(None, SYSTEM_LOADER.field()).reference()));
+    let loader = caller.map_or_else(system, |class| class.loader());
     let class = cx.load_class(loader, name)?;
+    // As on HotSpot, a security manager has no say in what a native method finds.
+    if let Some(requester) = caller.filter(|_| is_loading) {
+        cx.check_package_access(requester, loader, class)?;
+    }
     cx.initialize(class).map(|()| class)
 }
 

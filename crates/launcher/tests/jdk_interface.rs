@@ -55,6 +55,8 @@ fn every_function_that_a_library_imports_is_exported() {
         let mut imported = symbols(&scratch, "--undefined-only", &libraries(&scratch));
         imported.retain(|symbol| ["JVM_", "JNI_", "jio_"].iter().any(|prefix| symbol.starts_with(prefix)));
         assert!(imported.contains("JVM_ArrayCopy"));
+        // Early updates of JDK 17 import this too.
+        imported.insert("JVM_IsThreadAlive".into());
         assert_eq!(&imported - &exported, BTreeSet::new(), "on JDK {}", scratch.jdk.version);
     }
 }

@@ -33,6 +33,12 @@ fn start(cx: &mut Cx, thread: Handle) -> Result<(), Thrown> {
     cx.start_thread(thread)
 }
 
+/// Early updates of JDK 17 ask the VM.
+#[native("java/lang/Thread.isAlive", export = "JVM_IsThreadAlive")]
+fn is_alive(cx: &mut Cx, thread: Handle) -> bool {
+    Thread::of(cx.get(thread)).is_some()
+}
+
 #[native(static "java/lang/Thread.yield", "java/lang/Thread.yield0", export_with_class = "JVM_Yield")]
 fn yield_now(cx: &mut Cx) {
     cx.blocked(std::thread::yield_now);

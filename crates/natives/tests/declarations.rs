@@ -18,6 +18,9 @@ const ELSEWHERE: [&str; 5] = [
     "jdk/internal/vm/Continuation.isPinned0",
 ];
 
+/// Natives that only early updates of a JDK have.
+const RETIRED: [&str; 1] = ["java/lang/Thread.isAlive"];
+
 #[derive(Debug)]
 struct Native {
     class: String,
@@ -72,7 +75,8 @@ static NATIVES: LazyLock<Vec<Native>> = LazyLock::new(|| {
 #[test]
 fn every_declaration_is_a_native_of_some_jdk() {
     let unmatched = DECLARATIONS.iter().filter(|declaration| !NATIVES.iter().any(|native| native.is(declaration)));
-    assert_eq!(unmatched.map(|declaration| declaration.name).collect::<Vec<_>>(), [""; 0]);
+    let unexplained = unmatched.map(|declaration| declaration.name).filter(|name| !RETIRED.contains(name));
+    assert_eq!(unexplained.collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]

@@ -116,9 +116,9 @@ fn inherited_access_control_context<'s>(cx: &mut Cx<'s>) -> Option<Handle<'s>> {
 /// The bindings given to the youngest `runWith`. The library asks when an error has made it lose track.
 #[native(static "java/lang/Thread.findScopedValueBindings", export_with_class = "JVM_FindScopedValueBindings")]
 fn find_scoped_value_bindings<'s>(cx: &mut Cx<'s>) -> Option<Handle<'s>> {
-    let binds = |activation: &Activation| {
-        ["java/lang/Thread", "java/lang/ScopedValue$Carrier"].iter().any(|c| is_named(activation.method, c, "runWith"))
-    };
+    // Early updates of JDK 21 have one in `VirtualThread` too.
+    let binders = ["java/lang/Thread", "java/lang/VirtualThread", "java/lang/ScopedValue$Carrier"];
+    let binds = |activation: &Activation| binders.iter().any(|class| is_named(activation.method, class, "runWith"));
     cx.root_nullable(cx.activations().filter(binds).find_map(|activation| reference_in(activation, 1)))
 }
 

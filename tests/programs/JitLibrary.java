@@ -92,5 +92,7 @@ public class JitLibrary {
         for (double base : edges) {
             show("pow", base, Arrays.stream(edges).map(exponent -> Math.pow(base, exponent)).toArray());
         }
+        double signalling = Double.longBitsToDouble(0x7ff0000000000001L);
+        show("pow", Math.pow(signalling, 0), Math.pow(signalling, -0.0), Math.pow(1, signalling));
     }
 }

@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.AbstractList;
 import java.util.List;
 import java.util.TreeMap;
+import jdk.internal.misc.Signal;
 import jdk.internal.misc.Unsafe;
 
 /** What the natives of {@code java.base} make of bad and unusual arguments, messages included. */
@@ -73,6 +74,7 @@ public class NativeMessages {
         explains("no dimensions", () -> Array.newInstance(int.class));
         explains("many dimensions", () -> Array.newInstance(int.class, new int[256]));
         explains("many in all", () -> Array.newInstance(int[].class, new int[255]));
+        explains("negative void", () -> Array.newInstance(void.class, 1, -1));
         explains("negative inner", () -> Array.newInstance(int.class, 0, -4));
     }
 
@@ -108,6 +110,9 @@ public class NativeMessages {
         for (String name : List.of("invoke", "invokeExact")) {
             attempt(name, () -> MethodHandle.class.getMethod(name, Object[].class)
                     .invoke(MethodHandles.zero(int.class), (Object) new Object[0]));
+        }
+        for (String name : List.of("CHLD", "CLD", "IOT", "int")) {
+            attempt(name, () -> new Signal(name).getNumber());
         }
         show("package", TreeMap.class.getPackage(), TreeMap.class.getPackage().isSealed());
         show("clocks agree", Math.abs(Instant.now().toEpochMilli() - System.currentTimeMillis()) < 60_000);

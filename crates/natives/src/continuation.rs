@@ -3,11 +3,10 @@
 use siphon_jni::native;
 use siphon_method_area::Method;
 use siphon_runtime::exceptions::ILLEGAL_STATE;
-use siphon_runtime::jdk::THREAD;
+use siphon_runtime::jdk::{CONTINUATION, THREAD};
 use siphon_runtime::thread::TO_UNBLOCK;
-use siphon_runtime::{Cx, Handle, KnownClass, KnownField, Raw, Reference, Thrown, vm};
+use siphon_runtime::{Cx, Handle, KnownField, Raw, Reference, Thrown, vm};
 
-static CONTINUATION: KnownClass = KnownClass::new("jdk/internal/vm/Continuation");
 static INNERMOST: KnownField<Reference> = KnownField::new(&THREAD, "cont");
 pub(crate) static PARENT: KnownField<Reference> = KnownField::new(&CONTINUATION, "parent");
 static PINS: KnownField<i32> = KnownField::new(&CONTINUATION, "vmpins");

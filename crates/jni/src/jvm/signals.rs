@@ -135,11 +135,12 @@ extern "C" fn raise_signal(signal: c_int) -> bool {
 
 #[unsafe(export_name = "JVM_FindSignal")]
 unsafe extern "C" fn find(name: *const c_char) -> c_int {
+    const SIGCLD: c_int = SIGCHLD;
     macro_rules! named {
         ($($signal:ident)*) => { [$((stringify!($signal), $signal)),*] };
     }
     let signals = named! {
-        SIGABRT SIGALRM SIGBUS SIGCHLD SIGCONT SIGFPE SIGHUP SIGILL SIGINT SIGIO SIGIOT SIGKILL SIGPIPE SIGPOLL SIGPROF
+        SIGABRT SIGALRM SIGBUS SIGCHLD SIGCLD SIGCONT SIGFPE SIGHUP SIGILL SIGINT SIGIO SIGKILL SIGPIPE SIGPOLL SIGPROF
         SIGPWR SIGQUIT SIGSEGV SIGSTKFLT SIGSTOP SIGSYS SIGTERM SIGTRAP SIGTSTP SIGTTIN SIGTTOU SIGURG SIGUSR1 SIGUSR2
         SIGVTALRM SIGWINCH SIGXCPU SIGXFSZ
     };

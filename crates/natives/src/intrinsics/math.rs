@@ -23,6 +23,8 @@ fn power(_: &mut Cx, base: f64, exponent: f64) -> f64 {
     match exponent {
         // As the compiler has it.
         2.0 => base * base,
+        // C gives NaN if the base is a signalling one.
+        0.0 => 1.0,
         // C gives one.
         _ if base.abs() == 1.0 && !exponent.is_finite() => f64::NAN,
         _ => POW(base, exponent),

@@ -22,6 +22,9 @@ fn new_multi_array<'s>(cx: &mut Cx<'s>, element: &'static Class, lengths: Handle
     if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
         return Err(cx.throw_without_message(&ILLEGAL_ARGUMENT));
     }
+    if let Some(length) = lengths.iter().find(|&&length| length < 0) {
+        return Err(cx.throw(&NEGATIVE_ARRAY_SIZE, length));
+    }
     let class = lengths.iter().try_fold(element, |component, _| cx.array_class_of(component))?;
     cx.new_multi_array(class, &lengths)
 }

@@ -17,9 +17,9 @@ impl Heap {
         }
     }
 
-    /// What each strong root slot holds: an object's address, or zero.
-    pub fn strong_roots(&self) -> impl Iterator<Item = usize> {
+    /// Every strong root slot that has been handed out.
+    pub fn strong_roots(&self) -> impl Iterator<Item = RootSlot> {
         // SAFETY: the slots have all been handed out, and a freed one holds null.
-        self.roots.strong().step_by(REFERENCE_BYTES).map(|slot| unsafe { RootSlot::from_address(slot as u32) }.get())
+        self.roots.strong().step_by(REFERENCE_BYTES).map(|slot| unsafe { RootSlot::from_address(slot as u32) })
     }
 }

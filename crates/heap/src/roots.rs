@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
+use fixedbitset::FixedBitSet;
 use parking_lot::Mutex;
 use siphon_layout::object::{REFERENCE_BYTES, compress, decompress};
 use siphon_layout::space::ROOTS;
@@ -80,11 +81,18 @@ struct Area {
     used: Range<usize>,
     limit: usize,
     free: Vec<RootSlot>,
+    /// By index, those that are held for code outside the VM.
+    external: FixedBitSet,
 }
 
 impl Area {
     fn new(range: Range<usize>) -> Mutex<Area> {
-        Mutex::new(Area { used: range.start..range.start, limit: range.end, free: Vec::new() })
+        let (used, limit) = (range.start..range.start, range.end);
+        Mutex::new(Area { used, limit, free: Vec::new(), external: FixedBitSet::new() })
+    }
+
+    fn index_of(&self, slot: RootSlot) -> usize {
+        (slot.0 as usize - self.used.start) / REFERENCE_BYTES
     }
 
     fn take(&mut self) -> Option<RootSlot> {
@@ -93,6 +101,14 @@ impl Area {
             self.used.end += REFERENCE_BYTES;
             Some(slot)
         })
+    }
+
+    fn put_back(&mut self, slot: RootSlot) {
+        let index = self.index_of(slot);
+        if self.external.contains(index) {
+            self.external.remove(index);
+        }
+        self.free.push(slot);
     }
 }
 
@@ -130,7 +146,7 @@ impl RootTable {
             GROUPED_START.. => &self.grouped,
             _ => &self.strong,
         };
-        area.lock().free.push(slot);
+        area.lock().put_back(slot);
     }
 
     pub fn weak(&self) -> Range<usize> {
@@ -143,9 +159,9 @@ impl Heap {
     ///
     /// # Panics
     ///
-    /// Where [`Heap::try_new_root`] returns `None`.
+    /// When all four million strong slots are in use.
     pub fn new_root(&self) -> RootSlot {
-        self.try_new_root().expect("every strong root slot is in use")
+        self.roots.strong.lock().take().expect("every strong root slot is in use")
     }
 
     /// A slot that holds null, and does so again once its object is dead and beyond the reach of finalizers.
@@ -170,9 +186,18 @@ impl Heap {
         Some(RootSlot(start as u32))
     }
 
-    /// `None` when all four million strong slots are in use.
-    pub fn try_new_root(&self) -> Option<RootSlot> {
-        self.roots.strong.lock().take()
+    /// A strong slot for code outside the VM, or `None` when all are in use.
+    pub fn try_new_external_root(&self) -> Option<RootSlot> {
+        let area = &mut *self.roots.strong.lock();
+        let slot = area.take()?;
+        area.external.grow_and_insert(area.index_of(slot));
+        Some(slot)
+    }
+
+    /// Whether `slot` comes from [`Heap::try_new_external_root`].
+    pub fn is_external_root(&self, slot: RootSlot) -> bool {
+        let area = self.roots.strong.lock();
+        area.external.contains(area.index_of(slot))
     }
 
     /// `None` when all the weak slots are in use.

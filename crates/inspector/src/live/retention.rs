@@ -85,7 +85,7 @@ pub fn path<'a>(world: &'a World<'_>, target: Raw<'a>, capture: &mut Capture) ->
         search.reach(Datum::of_static(world, field).object(), None, Link::Static(field));
     }
     let found = search.find(target).or_else(|| {
-        let mut roots: Vec<usize> = vm().heap.strong_roots().collect();
+        let mut roots: Vec<usize> = vm().heap.strong_roots().map(|slot| slot.get()).collect();
         world.visit_thread_roots(&mut |root| roots.push(*root));
         // SAFETY: these are the contents of roots, and the world is stopped.
         roots.into_iter().for_each(|root| search.reach(unsafe { Raw::from_address(root) }, None, Link::Vm));

@@ -52,7 +52,7 @@ fn new_in(cx: &mut Cx, object: Option<Handle>, new_slot: impl FnOnce() -> Option
 
 #[jni_function]
 pub fn new_global(cx: &mut Cx, object: Option<Handle>) -> Result<JObject, Thrown> {
-    new_in(cx, object, || vm().heap.try_new_root())
+    new_in(cx, object, || vm().heap.try_new_external_root())
 }
 
 #[jni_function]

@@ -1,6 +1,6 @@
 //! The classes, threads, roots and objects of a stopped VM, as HPROF. An object's identifier is its address.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufWriter};
 use std::os::unix::fs::OpenOptionsExt;
@@ -15,7 +15,7 @@ use siphon_runtime::thread::World;
 use siphon_runtime::{Cx, Raw, vm};
 
 use super::hprof::{Bytes, Entry, ID_BYTES, Record, describe};
-use crate::management::threads::Live;
+use super::live::Live;
 
 type Writer = super::hprof::Writer<BufWriter<File>>;
 
@@ -229,15 +229,10 @@ impl<'a> Dump<'a> {
             self.out.entry(Entry::StickyClassRoot, id_of(class))?;
         }
         // A class variable is a root slot too, but readers should find its object by way of its class.
-        let mut in_classes: HashMap<usize, usize> = HashMap::new();
-        for slot in self.classes.iter().flat_map(|class| class.fields()).filter_map(Field::root_slot) {
-            *in_classes.entry(slot.get()).or_default() += 1;
-        }
-        for object in vm().heap.strong_roots().filter(|&object| object != 0) {
-            match in_classes.get_mut(&object) {
-                Some(count @ 1..) => *count -= 1,
-                _ => _ = self.out.entry(Entry::JniGlobalRoot, object)?.number(0, ID_BYTES),
-            }
+        let fields = self.classes.iter().flat_map(|class| class.fields());
+        let in_classes: HashSet<_> = fields.filter_map(Field::root_slot).collect();
+        for slot in vm().heap.strong_roots().filter(|slot| slot.get() != 0 && !in_classes.contains(slot)) {
+            self.out.entry(Entry::JniGlobalRoot, slot.get())?.number(0, ID_BYTES);
         }
         Ok(())
     }

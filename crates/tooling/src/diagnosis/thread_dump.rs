@@ -7,10 +7,9 @@ use siphon_runtime::stack::Activation;
 use siphon_runtime::thread::{ThreadStatus, World, name_of};
 use siphon_runtime::{Cx, Raw};
 
+use super::live::{ID, Live};
+use super::obstacles::{EXCLUSIVE_OWNER, Obstacle, Reason, deadlocks, owned_synchronizers};
 use super::summary::module_of;
-use crate::management::deadlock::{EXCLUSIVE_OWNER, Obstacle, Reason, deadlocks};
-use crate::management::thread_info::owned_synchronizers;
-use crate::management::threads::{ID, Live};
 
 const MAX_FRAMES: usize = 1024;
 

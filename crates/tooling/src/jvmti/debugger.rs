@@ -1,116 +1,37 @@
 //! Turning what the interpreter does into a debugger's events.
 //!
 //! Under a debugger every instruction has a check before it. That passes at once unless the instruction may have a
-//! breakpoint or a watchpoint, or the thread is *followed*: stepping, reporting calls, suspended or the like. A followed
-//! thread's compiled frames are discarded, and it enters no others.
+//! breakpoint or a watchpoint, or the thread is [followed](super::following).
 
 use std::cell::Cell;
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
 use siphon_classfile::{BasicType, Bci, Instruction};
-use siphon_heap::RootSlot;
 use siphon_interpreter::Observer;
 use siphon_jni::JObject;
 use siphon_method_area::{Field, Method};
-use siphon_runtime::stack::{Activation, Frame};
-use siphon_runtime::thread::World;
-use siphon_runtime::{Cx, Handle, Raw, Thrown, Value, vm};
+use siphon_runtime::stack::Frame;
+use siphon_runtime::{Cx, Handle, Raw, Value, vm};
 
 use super::breakpoints::{self, field_access, instruction_at};
-use super::departures::{self, Departure};
 use super::events::*;
-use super::status::{Error, during, phase};
+use super::following::{is_followed, review_threads};
+use super::status::{during, phase};
 use super::threads::ThreadId;
+use super::traces::{Assignment, Departure, Stored, with_trace};
+use super::unobserved::{is_unobserved, unobserved};
 use super::versions::MethodId;
-use super::{frames, suspension};
-
-/// A value that waits to be put in a frame.
-pub enum Stored {
-    Bits(u64),
-    Object(RootSlot),
-}
-
-impl Stored {
-    pub fn object(cx: &Cx, object: Option<Raw>) -> Stored {
-        let slot = cx.new_root(None);
-        slot.set(Raw::address_of(object));
-        Stored::Object(slot)
-    }
-
-    pub fn handle<'s>(&self, cx: &Cx<'s>) -> Option<Handle<'s>> {
-        if let Stored::Object(slot) = *self { cx.load_handle(slot) } else { None }
-    }
-
-    pub fn bits(&self) -> u64 {
-        match *self {
-            Stored::Bits(bits) => bits,
-            Stored::Object(slot) => slot.get() as u64,
-        }
-    }
-}
-
-impl Drop for Stored {
-    fn drop(&mut self) {
-        if let Stored::Object(slot) = *self {
-            vm().heap.free_root(slot);
-        }
-    }
-}
-
-pub struct Assignment {
-    /// The frame's place, counted from the oldest.
-    pub height: usize,
-    pub slot: usize,
-    pub value: Stored,
-}
-
-/// What is due to happen to a thread's frames.
-#[derive(Default)]
-pub struct Trace {
-    /// The height and method of each frame whose end is to be reported.
-    pub pops: FxHashSet<(usize, &'static Method)>,
-    pub assignments: Vec<Assignment>,
-    /// With its frame's height.
-    pub departure: Option<(usize, Departure)>,
-}
-
-/// Only those that are not empty.
-static TRACES: LazyLock<Mutex<FxHashMap<ThreadId, Trace>>> = LazyLock::new(Mutex::default);
-
-pub fn with_trace<R>(thread: ThreadId, body: impl FnOnce(&mut Trace) -> R) -> R {
-    let traces = &mut *TRACES.lock();
-    let trace = traces.entry(thread).or_default();
-    let result = body(trace);
-    if trace.pops.is_empty() && trace.assignments.is_empty() && trace.departure.is_none() {
-        traces.remove(&thread);
-    }
-    result
-}
+use super::{departures, frames, suspension};
 
 /// In [`JUMPING`], stands for the caller of a frame that has been ended.
 const CALLER: usize = usize::MAX;
 
 thread_local! {
-    /// Whether the Java that runs here does so for a JVMTI function.
-    static IS_UNOBSERVED: Cell<bool> = const { Cell::new(false) };
     /// The frame that last reported an instruction, if that was a jump. Its next one is no method entry.
     static JUMPING: Cell<usize> = const { Cell::new(0) };
     /// The identity hash of the exception that has been reported and not yet caught.
     pub static IN_FLIGHT: Cell<Option<u32>> = const { Cell::new(None) };
-}
-
-/// Runs Java on a function's behalf, without stopping in it.
-pub fn unobserved<'s, R>(cx: &mut Cx<'s>, body: impl FnOnce(&mut Cx<'s>) -> Result<R, Thrown>) -> Result<R, Error> {
-    let pending = cx.check_exception().err().map(|thrown| cx.catch(thrown));
-    let outer = IS_UNOBSERVED.replace(true);
-    let result = body(cx).map_err(|thrown| _ = cx.catch(thrown));
-    IS_UNOBSERVED.set(outer);
-    pending.map(|pending| cx.throw_object(pending));
-    result.map_err(|()| Error::INTERNAL)
 }
 
 /// No bytecode may have run yet.
@@ -120,60 +41,9 @@ pub fn install() {
     siphon_interpreter::arm_observer(true);
 }
 
-fn is_traced(thread: ThreadId) -> bool {
-    enabled_for(thread) & TRACING != 0 || TRACES.lock().contains_key(&thread)
-}
-
-/// A virtual thread may be mounted on any carrier, so all are followed while one of those is.
-fn must_follow(carrier: Raw) -> bool {
-    let any_virtual = || {
-        suspension::holds_any_virtual_thread()
-            || any_traces_virtual_thread()
-            || TRACES.lock().keys().any(|thread| thread.is_virtual)
-    };
-    let thread = ThreadId::of(carrier);
-    is_traced(thread)
-        || suspension::is_suspended(thread)
-        || carrier.class().name() == "jdk/internal/misc/CarrierThread" && any_virtual()
-}
-
-/// Follows just the threads that need it.
-pub fn review_threads(world: &World) {
-    for &thread in world.threads() {
-        let (Some(carrier), Some(current)) = (world.carrier_thread(thread), world.current_thread(thread)) else {
-            continue;
-        };
-        thread.interprets_only.store(must_follow(carrier), Relaxed);
-        // For a thread only to stop, it is enough that the next frame to run is interpreted.
-        let count = match ThreadId::of(current) {
-            current if is_traced(current) => usize::MAX,
-            current => suspension::is_suspended(current).into(),
-        };
-        let runs_bytecode = |frame: &Frame| Activation::all_in(*frame).any(|it| !it.method.is_native());
-        for frame in world.frames(thread).filter(runs_bytecode).take(count) {
-            if let (Frame::Compiled(frame), Some(compiler)) = (frame, vm().compiler()) {
-                compiler.discard_frame(world, frame);
-            }
-        }
-    }
-}
-
-pub fn thread_started(cx: &mut Cx) {
-    if !is_followed(cx) && cx.carrier_thread().is_some_and(must_follow) {
-        cx.stop_the_world(review_threads);
-    }
-}
-
-pub fn thread_ended(cx: &mut Cx, thread: ThreadId) {
-    TRACES.lock().remove(&thread);
-    if thread.is_virtual && is_followed(cx) {
-        cx.stop_the_world(review_threads);
-    }
-}
-
 /// The current thread, unless its events are not to be sent.
 pub fn observed(cx: &Cx) -> Option<ThreadId> {
-    if IS_UNOBSERVED.get() || during(&[phase::LIVE]).is_err() { None } else { ThreadId::current(cx) }
+    if is_unobserved() || during(&[phase::LIVE]).is_err() { None } else { ThreadId::current(cx) }
 }
 
 fn youngest(cx: &Cx) -> Option<(&'static Method, Bci)> {
@@ -322,10 +192,6 @@ pub fn report_throw(cx: &mut Cx) {
         callback(agent, env, thread, MethodId::running(method), bci.into(), exception, catcher, handler);
     });
     IN_FLIGHT.set(Some(hash));
-}
-
-pub fn is_followed(cx: &Cx) -> bool {
-    cx.thread().interprets_only.load(Relaxed)
 }
 
 /// Waits while the thread is suspended. Breaks with a result if the youngest frame is then to end.

@@ -11,17 +11,13 @@ use siphon_runtime::{Cx, Raw};
 
 use super::arguments::Ref;
 use super::breakpoints::instruction_at;
-use super::debugger::{Stored, review_threads, with_trace};
 use super::environment::{Environment, can};
+use super::following::review_threads;
 use super::frames::{Number, Stack, is_assignable, with_stack};
 use super::status::{Error, Status};
 use super::suspension::require_still;
 use super::threads::{ThreadId, record_of};
-
-pub enum Departure {
-    Pop,
-    Return(Stored),
-}
+use super::traces::{Departure, Stored, with_trace};
 
 thread_local! {
     /// The argument slots of a popped frame, on their way back to its caller.

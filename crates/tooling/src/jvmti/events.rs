@@ -15,7 +15,7 @@ use super::environment::{ENVIRONMENTS, Environment, can};
 use super::status::{Error, Status, during, phase, with_cx};
 use super::threads::{self, ThreadId};
 use super::versions::MethodId;
-use super::{debugger, reports, suspension, tags};
+use super::{following, reports, suspension, tags};
 
 /// An event whose callback has the type `F`.
 #[derive(Clone, Copy)]
@@ -180,7 +180,7 @@ pub extern "C" fn set_notification_mode(environment: &Environment, mode: i32, ev
     drop(state);
     if has_changed && bit & TRACING != 0 && during(&[phase::LIVE]).is_ok() {
         return with_cx(|cx| {
-            cx.stop_the_world(debugger::review_threads);
+            cx.stop_the_world(following::review_threads);
             Ok(())
         });
     }

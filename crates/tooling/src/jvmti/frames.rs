@@ -9,11 +9,12 @@ use siphon_runtime::thread::World;
 use siphon_runtime::{Cx, Raw, vm};
 
 use super::arguments::{List, Ref, Room, allocate_bytes, local};
-use super::debugger::{Assignment, Stored, review_threads, with_trace};
 use super::environment::{Environment, can};
+use super::following::review_threads;
 use super::status::{Error, Out, Status, answer, paused, with_cx};
 use super::suspension::require_still;
 use super::threads::{CONTINUATION, ThreadId, alive, native_flag, platform_threads_in, record_of, state_of};
+use super::traces::{Assignment, Stored, with_trace};
 use super::versions::MethodId;
 
 /// A thread's invocations, youngest first.

@@ -11,6 +11,7 @@ mod debugger;
 mod departures;
 mod environment;
 mod events;
+mod following;
 mod frames;
 mod general;
 mod groups;
@@ -29,7 +30,9 @@ mod suspension;
 mod table;
 mod tags;
 mod threads;
+mod traces;
 mod transformation;
+mod unobserved;
 mod versions;
 
 pub use agents::{Agent, AgentError, attach_agent, load_agent};

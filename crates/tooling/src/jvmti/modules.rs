@@ -8,9 +8,9 @@ use siphon_runtime::jdk::{CLASS_LOADER, MODULE};
 use siphon_runtime::{Cx, Handle, KnownClass, KnownField, KnownMethod, Reference, Value, vm};
 
 use super::arguments::{Ref, Text, answer_list, local};
-use super::debugger::unobserved;
 use super::environment::Environment;
 use super::status::{Error, Out, Status, answer, during, phase, with_cx, with_scope};
+use super::unobserved::unobserved;
 
 pub static MODULES: KnownClass = KnownClass::new("jdk/internal/module/Modules");
 static NAME: KnownField<Reference> = KnownField::new(&MODULE, "name");

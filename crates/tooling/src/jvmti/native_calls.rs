@@ -9,9 +9,11 @@ use siphon_method_area::Method;
 use siphon_runtime::native::{Arguments, NativeCode};
 use siphon_runtime::{Cx, Handle, Raw, Thrown, vm};
 
-use super::debugger::{Exit, IN_FLIGHT, Stored, is_followed, observed, report_entry, report_exit};
+use super::debugger::{Exit, IN_FLIGHT, observed, report_entry, report_exit};
 use super::events::{EXCEPTION_CATCH, post};
+use super::following::is_followed;
 use super::suspension::heed;
+use super::traces::Stored;
 use super::versions::MethodId;
 
 thread_local! {

@@ -6,7 +6,7 @@ use siphon_runtime::{AgentEvent, Cx};
 
 use super::events::{TRACING, VM_DEATH, VM_INIT, VM_START, post, was_ever_enabled};
 use super::status::{PHASE, phase};
-use super::{agents, debugger, search_paths, tags};
+use super::{agents, following, search_paths, tags};
 
 /// The modules have been defined.
 pub fn begin_start_phase(cx: &mut Cx) {
@@ -19,7 +19,7 @@ pub fn begin_live_phase(cx: &mut Cx) {
     PHASE.store(phase::LIVE, Ordering::Release);
     search_paths::extend_class_path_as_asked(cx);
     if was_ever_enabled(TRACING) {
-        cx.stop_the_world(debugger::review_threads);
+        cx.stop_the_world(following::review_threads);
     }
     post(cx, VM_INIT, [], |callback, agent, env, thread, []| callback(agent, env, thread));
     cx.tell_agents(AgentEvent::ThreadStarted);

@@ -8,13 +8,13 @@ use siphon_runtime::{AgentEvent, Cx, Handle};
 use super::environment::{ENVIRONMENTS, Environment};
 use super::events::*;
 use super::threads::ThreadId;
-use super::{debugger, native_calls, raw_monitors, suspension, tags};
+use super::{debugger, following, native_calls, raw_monitors, suspension, tags};
 
 pub fn tell(cx: &mut Cx, event: AgentEvent) {
     let Some(thread) = ThreadId::current(cx) else { return };
     match event {
         AgentEvent::ThreadStarted => {
-            debugger::thread_started(cx);
+            following::thread_started(cx);
             let event = if thread.is_virtual { VIRTUAL_THREAD_START } else { THREAD_START };
             post(cx, event, [], |callback, agent, env, thread, []| callback(agent, env, thread));
         }
@@ -26,7 +26,7 @@ pub fn tell(cx: &mut Cx, event: AgentEvent) {
                 state.subscriptions.forget(thread);
                 state.thread_storage.remove(&thread);
             }
-            debugger::thread_ended(cx, thread);
+            following::thread_ended(cx, thread);
         }
         AgentEvent::Loaded(class) => post_about(cx, CLASS_LOAD, cx.mirror(class)),
         AgentEvent::Prepared(class) => post_about(cx, CLASS_PREPARE, cx.mirror(class)),
@@ -37,7 +37,7 @@ pub fn tell(cx: &mut Cx, event: AgentEvent) {
         AgentEvent::Accessing { holder, field, value } => debugger::report_access_from_c(cx, holder, field, value),
         AgentEvent::Contending(object) => post_about(cx, MONITOR_CONTENDED_ENTER, object),
         AgentEvent::Acquired(object) => {
-            if debugger::is_followed(cx) && suspension::is_suspended(thread) {
+            if following::is_followed(cx) && suspension::is_suspended(thread) {
                 cx.defer_acquisition(object, suspension::heed);
             }
         }

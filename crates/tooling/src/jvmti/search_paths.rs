@@ -11,9 +11,9 @@ use siphon_runtime::jdk::CLASS_LOADER;
 use siphon_runtime::{Cx, KnownMethod, Thrown, vm};
 
 use super::arguments::Text;
-use super::debugger::unobserved;
 use super::environment::Environment;
 use super::status::{Error, Status, during, phase, with_cx};
+use super::unobserved::unobserved;
 
 /// What agents added to the class path before there was a system loader.
 static EARLY_CLASS_PATH: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());

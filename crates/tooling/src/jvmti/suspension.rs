@@ -10,8 +10,8 @@ use siphon_runtime::thread::World;
 use siphon_runtime::{Cx, Raw};
 
 use super::arguments::{List, Ref, Room};
-use super::debugger::review_threads;
 use super::environment::{Environment, can};
+use super::following::review_threads;
 use super::status::{Error, Status, paused, with_cx};
 use super::threads::{ThreadId, alive, is_runnable};
 

@@ -10,13 +10,13 @@ use siphon_runtime::thread::{NATIVE_STACK_RESERVE, ThreadStatus, World, attribut
 use siphon_runtime::{AgentEvent, Cx, Handle, KnownClass, KnownField, KnownMethod, Raw, Reference, Thread, vm};
 
 use super::arguments::{Ref, answer_list, local, locals, new_text};
-use super::debugger::unobserved;
 use super::environment::{Environment, can};
 use super::events::send;
 use super::status::{Error, Out, Status, answer, paused, with_cx, with_scope};
 use super::suspension::{is_suspended, require_still};
+use super::unobserved::unobserved;
+use crate::diagnosis::ID;
 
-static TID: KnownField<i64> = KnownField::new(&THREAD, "tid");
 static INTERRUPTED: KnownField<bool> = KnownField::new(&THREAD, "interrupted");
 static CONTEXT_LOADER: KnownField<Reference> = KnownField::new(&THREAD, "contextClassLoader");
 static GET_GROUP: KnownMethod = KnownMethod::named(&THREAD, "getThreadGroup");
@@ -38,7 +38,7 @@ pub struct ThreadId {
 
 impl ThreadId {
     pub fn of(thread: Raw) -> ThreadId {
-        ThreadId { number: thread.get(&TID), is_virtual: is_virtual(thread) }
+        ThreadId { number: thread.get(&ID), is_virtual: is_virtual(thread) }
     }
 
     pub fn current(cx: &Cx) -> Option<ThreadId> {

@@ -1,6 +1,5 @@
 //! What collections have done so far, and which thresholds the pools have crossed.
 
-use std::ops::Range;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -8,7 +7,7 @@ use siphon_heap::RootSlot;
 use siphon_runtime::objects::Collection;
 use siphon_runtime::vm;
 
-use super::notifier::{self, Notice};
+use super::notifier::{self, Notice, Record};
 use super::pools::{MANAGERS, Manager, POOLS, Pool, Usage};
 
 /// Taken during a pause, so never held at a safepoint.
@@ -37,16 +36,6 @@ pub struct ManagerHistory {
 pub struct Tally {
     pub count: i64,
     pub time: Duration,
-}
-
-/// What a `GcInfo` says of one collection.
-#[derive(Clone)]
-pub struct Record {
-    pub number: i64,
-    /// Since the VM started.
-    pub pause: Range<Duration>,
-    pub before: [Usage; POOLS.len()],
-    pub after: [Usage; POOLS.len()],
 }
 
 /// A line in a pool's use, and the `sun.management.Sensor` to tell about it.

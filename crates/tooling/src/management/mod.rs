@@ -1,14 +1,14 @@
 //! The interface through which `libmanagement` and `libmanagement_ext` read the VM, which the JDK calls `jmm`.
 
 pub(crate) mod attributes;
-pub(crate) mod deadlock;
+mod deadlock;
 mod flags;
 mod history;
 mod memory;
 mod notifier;
 mod pools;
-pub(crate) mod thread_info;
-pub(crate) mod threads;
+mod thread_info;
+mod threads;
 
 use std::sync::OnceLock;
 

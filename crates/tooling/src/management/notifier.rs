@@ -1,7 +1,9 @@
 //! The thread that runs the listeners of memory beans. It starts when a program first asks to be told something.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::time::Duration;
 
 use siphon_classfile::BasicType;
 use siphon_heap::RootSlot;
@@ -11,11 +13,20 @@ use siphon_runtime::thread::NATIVE_STACK_RESERVE;
 use siphon_runtime::{Cx, Handle, KnownClass, KnownMethod, Thread, Thrown, Value, vm};
 
 use super::attributes::{START_TIME, millis};
-use super::history::Record;
-use super::pools::{EXTENDED_COLLECTOR, MEMORY_USAGE, Manager, Usage};
+use super::pools::{EXTENDED_COLLECTOR, MEMORY_USAGE, Manager, POOLS, Usage};
 
 /// A collection cannot wait for a slow listener, so notices beyond these are lost.
 const BACKLOG: usize = 4096;
+
+/// What a `GcInfo` says of one collection.
+#[derive(Clone)]
+pub struct Record {
+    pub number: i64,
+    /// Since the VM started.
+    pub pause: Range<Duration>,
+    pub before: [Usage; POOLS.len()],
+    pub after: [Usage; POOLS.len()],
+}
 
 pub enum Notice {
     Exceeded(RootSlot, Usage),

@@ -10,8 +10,8 @@ use siphon_runtime::{Cx, Handle, KnownClass, Raw, Thrown, Value, vm};
 
 use super::UNAVAILABLE;
 use super::attributes::millis;
-use super::deadlock::{EXCLUSIVE_OWNER, OWNABLE, Obstacle};
-use super::threads::{Live, ids_in, paused};
+use super::threads::{ids_in, paused};
+use crate::diagnosis::{EXCLUSIVE_OWNER, Live, Obstacle, owned_synchronizers};
 
 static THREAD_INFO: KnownClass = KnownClass::new("java/lang/management/ThreadInfo");
 
@@ -89,15 +89,6 @@ impl<'s> Snapshot<'s> {
         let class = THREAD_INFO.load(cx)?;
         cx.construct(class, CONSTRUCTOR, &arguments)
     }
-}
-
-/// Nothing lists the locks of `java.util.concurrent`, so this searches the heap.
-pub fn owned_synchronizers<'a>(world: &'a World) -> Vec<Raw<'a>> {
-    let mut owned = Vec::new();
-    let is_owned =
-        |object: &Raw| OWNABLE.is_supertype_of(object.class()) && object.reference(&EXCLUSIVE_OWNER).is_some();
-    world.for_each_object(|object, _| owned.extend(Some(object).filter(is_owned)));
-    owned
 }
 
 /// A `ThreadInfo` or null for each identifier, or without any, one for each thread.

@@ -36,6 +36,7 @@ pub enum Relation {
     StackLocal = 24,
     JniLocal = 25,
     Thread = 26,
+    Other = 27,
 }
 
 /// Where in a thread a root is.
@@ -194,28 +195,18 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// JNI's global references share their slots with the VM's own roots. Those of no class all count as JNI's.
+    /// A class's variables and constants are root slots too, but are reached by way of their class.
     fn roots(&self) -> Vec<Edge<'a>> {
-        let (mut roots, mut in_classes) = (Vec::new(), FxHashMap::<usize, usize>::default());
+        let (mut roots, mut in_classes) = (Vec::new(), FxHashSet::default());
         for class in vm().method_area.classes() {
             let system = self.mirror(class).filter(|_| class.loader().is_boot());
             roots.extend(system.map(|to| edge(Relation::SystemClass, to)));
             let constants = constants(class).filter_map(|(_, entry)| slot_of(entry));
-            for slot in class
-                .fields()
-                .iter()
-                .filter_map(Field::root_slot)
-                .chain(constants)
-                .filter(|_| class.arena().is_permanent())
-            {
-                *in_classes.entry(slot.get()).or_default() += 1;
-            }
+            in_classes.extend(class.fields().iter().filter_map(Field::root_slot).chain(constants));
         }
-        for object in vm().heap.strong_roots() {
-            match in_classes.get_mut(&object) {
-                Some(count @ 1..) => *count -= 1,
-                _ => roots.extend(self.object(object as u64).map(|to| edge(Relation::JniGlobal, to))),
-            }
+        for slot in vm().heap.strong_roots().filter(|slot| !in_classes.contains(slot)) {
+            let relation = if vm().heap.is_external_root(slot) { Relation::JniGlobal } else { Relation::Other };
+            roots.extend(self.world.load(slot).map(|to| edge(relation, to)));
         }
         self.thread_roots(&mut roots);
         roots

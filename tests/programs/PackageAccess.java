@@ -25,7 +25,8 @@ public class PackageAccess extends SecurityManager {
     }
 
     static final Loader LIBRARY = new Loader(
-            newClass("closed/T").function("f()V", "return"), newInterface("closed/I"), newClass("open/T"));
+            newClass("closed/T").function("f()V", "return"), newInterface("closed/I"), newClass("open/T"),
+            newClass("closed/Sub", "open/T"));
 
     static Asm user(String name, String code) {
         return newClass(name).function("f()V", code + " return");
@@ -63,6 +64,8 @@ public class PackageAccess extends SecurityManager {
         reflect("superinterface", newClass("User", OBJECT, "closed/I"));
         reflect("parameter", newClass("User").function("f(Lclosed/T;)V", "return"));
         reflect("result", newClass("User").function("f()Lclosed/T;", "aconst_null areturn"));
+        reflect("verification", newClass("User").function("f()V",
+                "invokestatic X.f()Lclosed/Sub; putstatic X.x:Lopen/T; return"));
         Asm typed = newClass("User");
         typed.function("f()V", "ldc " + typed.methodType("(Lclosed/T;)V") + " return");
         fails("method type", () -> new Loader(LIBRARY, typed).call("User", "f"));

@@ -66,6 +66,7 @@ pub struct KnownField<T> {
 }
 
 impl<T> KnownField<T> {
+    /// Where the updates of a JDK differ, `name` is `first|second`, and means the first that the class has.
     pub const fn new(class: &'static KnownClass, name: &'static str) -> KnownField<T> {
         KnownField { class, name, field: OnceLock::new(), ty: PhantomData }
     }
@@ -74,7 +75,8 @@ impl<T> KnownField<T> {
     #[inline]
     pub fn field(&self) -> &'static Field {
         self.field.get_or_init(|| {
-            let field = self.class.get().fields().iter().find(|field| field.name() == self.name);
+            let named = |name| self.class.get().fields().iter().find(|field| field.name() == name);
+            let field = named(self.name).or_else(|| self.name.split('|').find_map(named));
             field.unwrap_or_else(|| fatal(format_args!("{} has no field {}", self.class.name, self.name)))
         })
     }

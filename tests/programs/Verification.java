@@ -153,9 +153,26 @@ public class Verification {
                 "jsr s return s: astore_2 iload_1 ifeq other ret 2 other: ret 2",
                 "jsr s return s: astore_2 jsr t return t: astore_3 ret 2",
                 "jsr s ret 3 s: astore_2 jsr t return t: astore_3 ret 2",
+                "jsr s jsr t return s: astore_2 jsr t ret 2 t: astore_3 ret 3",
+                "jsr t jsr s return s: astore_2 jsr t ret 2 t: astore_3 ret 3",
+                "jsr s jsr s return s: astore_2 jsr t jsr t ret 2 t: astore_3 ret 3",
+                "jsr s jsr t return s: astore_2 iload_1 ifeq out jsr t return out: ret 2 t: astore_3 ret 3",
+                "new V jsr s pop return s: astore_2 ret 2",
+                "new V jsr s pop new V jsr s pop return s: astore_2 iload_1 ifeq out jsr t return out: ret 2 "
+                        + "t: astore_3 ret 3",
+                "new V jsr s invokespecial V.<init>()V return s: astore_2 ret 2",
+                "new V jsr s return s: astore_2 invokespecial V.<init>()V ret 2",
+                "jsr s astore_3 return s: astore_2 new V ret 2",
+                "jsr s return s: astore_2 new V invokespecial V.<init>()V ret 2",
+                "jsr s aload_3 return s: astore_2 new V astore_3 ret 2",
+                "new V astore_3 jsr s return s: astore_2 aload_3 pop ret 2",
+                "new V astore_3 jsr s aload_3 invokespecial V.<init>()V return s: astore_2 ret 2",
+                "new V astore_3 jsr s aload_3 return s: astore_2 jsr t ret 2 t: astore_1 ret 1",
+                "new V astore_3 jsr s return s: astore_2 jsr t aload_3 pop ret 2 t: astore_1 ret 1",
                 "jsr s jsr s return s: astore_2 a: nop b: return c: pop ret 2 catch a b c any")) {
             old("f(I)V", code);
         }
+        old("<init>(I)V", "jsr s aload_0 invokespecial V.<init>()V return s: astore_2 aload_0 pop ret 2");
     }
 
     static void supertypes() {

@@ -168,6 +168,17 @@ impl Verifier<'_, '_> {
         Ok(())
     }
 
+    /// Ruins the locals that hold an object from an earlier pass through the current `new`.
+    pub(super) fn forget_made_here(&mut self) {
+        for held in &mut self.frame.locals {
+            if matches!(*held, Type::Uninitialized(made_at) | Type::Withheld { made_at, .. } if made_at == self.bci as u16)
+            {
+                *held = Type::Top;
+                self.has_new_locals = true;
+            }
+        }
+    }
+
     /// Changes a type wherever the frame has it.
     pub(super) fn replace(&mut self, old: Type, new: Type) {
         for held in self.frame.locals.iter_mut().filter(|held| **held == old) {

@@ -1,6 +1,6 @@
 //! Verification by type inference (JVMS 4.10.2): a dataflow over the control flow graph.
 //!
-//! The graph has a copy of each subroutine for each caller, so `jsr` and `ret` need no type rules of their own.
+//! The graph has a copy of each subroutine for each caller, so the types of different callers never meet.
 
 use std::collections::BTreeSet;
 

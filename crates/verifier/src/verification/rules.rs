@@ -59,9 +59,8 @@ impl Verifier<'_, '_> {
             Jsr(_) | Ret(_) if !self.is_inferring => {
                 Err(Fault::verify(format_args!("Bad instruction: {:02x}", self.byte(0))))
             }
-            Jsr(_) => self.push(Type::ReturnAddress(self.bci as u16)),
-            Ret(local) if matches!(self.frame.locals.get(usize::from(local)), Some(Type::ReturnAddress(_))) => Ok(()),
-            Ret(local) => Err(Fault::verify(format_args!("Register {local} does not contain return address"))),
+            Jsr(_) => self.call_subroutine(),
+            Ret(local) => self.return_from_subroutine(local),
             Return(kind) => self.leave(kind),
             Athrow => self.pop_as(Type::THROWABLE, "Can only throw Throwable objects").map(drop),
             GetStatic(index) => self.field_operand(index).and_then(|(_, ty)| self.push(ty)),
@@ -76,7 +75,7 @@ impl Verifier<'_, '_> {
                 let made = Type::Uninitialized(self.bci as u16);
                 let is_fresh = !self.frame.stack.contains(&made);
                 self.require(is_fresh, BAD_OPERAND, "Uninitialized object on stack at creating point")?;
-                self.replace(made, Type::Top);
+                self.forget_made_here();
                 self.push(made)
             }
             NewArray(of) => self.convert(Int, Type::array(1, Element::primitive(of))),

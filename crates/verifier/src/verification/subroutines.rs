@@ -1,16 +1,17 @@
 //! The structural constraints on `jsr` and `ret` (JVMS 4.9.2).
 //!
-//! Code is *within* a subroutine if every path to it has called that subroutine and not returned.
+//! Code is *within* a subroutine if every path to it has called that subroutine and not returned. As on HotSpot, a path
+//! may leave a subroutine for any of its callers, whichever it came from.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use siphon_classfile::{Bci, Instruction};
 
-use super::{Fault, Frame, Result, Verifier};
+use super::{Fault, Frame, Result, Type, Verifier};
 use crate::error::check_size;
 use crate::{Block, ControlFlow};
 
-/// A way between the blocks that start at two indices. A return counts as a step from the call to what follows it.
+/// A way between the blocks that start at two indices. What follows a call is a step from it and from its return.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Step {
     from: Bci,
@@ -27,6 +28,41 @@ struct Subroutine {
 }
 
 impl Verifier<'_, '_> {
+    pub(super) fn call_subroutine(&mut self) -> Result {
+        let call = self.bci as u16;
+        for held in &mut self.frame.locals {
+            if let Type::Uninitialized(made_at) = *held {
+                *held = Type::Withheld { made_at, call };
+            }
+        }
+        self.spoil_uninitialized_operands();
+        self.push(Type::ReturnAddress(call))
+    }
+
+    /// As on HotSpot, the caller gets back the uninitialised objects in the locals that the subroutine has left alone.
+    pub(super) fn return_from_subroutine(&mut self, local: u16) -> Result {
+        let Some(&Type::ReturnAddress(ended)) = self.frame.locals.get(usize::from(local)) else {
+            return Err(Fault::verify(format_args!("Register {local} does not contain return address")));
+        };
+        for held in &mut self.frame.locals {
+            match *held {
+                Type::Uninitialized(_) => *held = Type::Spoilt,
+                Type::Withheld { made_at, call } if call == ended => *held = Type::Uninitialized(made_at),
+                _ => {}
+            }
+        }
+        self.spoil_uninitialized_operands();
+        Ok(())
+    }
+
+    fn spoil_uninitialized_operands(&mut self) {
+        self.frame
+            .stack
+            .iter_mut()
+            .filter(|held| matches!(held, Type::Uninitialized(_)))
+            .for_each(|held| *held = Type::Spoilt);
+    }
+
     /// `entries` has the frame at the start of each block.
     pub(super) fn check_subroutines(&self, graph: &ControlFlow, entries: &[Option<Frame>]) -> Result {
         let mut first_copies = BTreeMap::new();
@@ -61,7 +97,7 @@ impl Verifier<'_, '_> {
                 if *subroutines.entry(call.to).or_default().exit.get_or_insert(block.start) != block.start {
                     return Err(Fault::verify("Multiple returns to single jsr"));
                 }
-                steps.insert(Step { from: call.from, to, is_call: false });
+                steps.extend([call.from, block.start].map(|from| Step { from, to, is_call: false }));
             } else {
                 steps.extend(block.successors.iter().map(|&to| step(to, matches!(instruction, Instruction::Jsr(_)))));
             }

@@ -20,6 +20,13 @@ pub(super) enum Type {
     UninitializedThis,
     /// Made by the `new` at this index.
     Uninitialized(u16),
+    /// An uninitialised object in a local, which is out of use until the `jsr` at index `call` is returned to.
+    Withheld {
+        made_at: u16,
+        call: u16,
+    },
+    /// An uninitialised object that has passed into or out of a subroutine. It can only be shuffled or discarded.
+    Spoilt,
     Reference(Reference),
 }
 

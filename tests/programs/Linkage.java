@@ -14,6 +14,7 @@ import static support.Out.explains;
 import static support.Out.fails;
 
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.util.Arrays;
 import support.Asm;
 import support.Loader;
@@ -52,6 +53,25 @@ public class Linkage {
         Loader loader = new Loader(new Loader(LIBRARY), heir, middle,
                 newClass("Main").function("f(LHeir;)V", "aload_0 invokevirtual Heir.f()V return"));
         explains(code, () -> loader.call("Main", "f", loader.create("Heir")));
+    }
+
+    /** Asks a class's own lookup for a special handle of a method that it inherits from {@code Far}. */
+    static void findSpecial(String named, String method) throws Throwable {
+        Loader loader = new Loader(newInterface("Far").method(PUBLIC, "f()V", "return"), newInterface("Near", "Far"),
+                newInterface("Beside", "Far"), newClass("Base", OBJECT, "Beside"),
+                newClass("User", "Base", "Near").function("lookup()Ljava/lang/Object;", "invokestatic "
+                        + "java/lang/invoke/MethodHandles.lookup()Ljava/lang/invoke/MethodHandles$Lookup; areturn"));
+        MethodHandles.Lookup lookup = (MethodHandles.Lookup) loader.call("User", "lookup");
+        Class<?> type = loader.loadClass(named);
+        Class<?> user = lookup.lookupClass();
+        attempt("special " + named + "." + method, () -> {
+            try {
+                return lookup.findSpecial(type, method, MethodType.methodType(void.class), user);
+            } catch (IllegalAccessException e) {
+                return e.getCause();
+            }
+        });
+        attempt("unreflected", () -> lookup.unreflectSpecial(type.getMethod(method), user));
     }
 
     /** The error of a catch type that fails to resolve is thrown from its handler. */
@@ -167,6 +187,10 @@ public class Linkage {
         handle(Asm.REF_INVOKE_SPECIAL, "p/T.shared()V");
         handle(Asm.REF_INVOKE_SPECIAL, "p/T.instance()V");
         handle(Asm.REF_INVOKE_SPECIAL, "p/I#hashCode()I");
+        for (String named : new String[] {"Far", "Near", "Beside", "Base", "User"}) {
+            findSpecial(named, "f");
+        }
+        findSpecial("Far", "notify");
         explainCall("invokespecial Middle.instance()V");
         explainCall("invokespecial p/T.instance()V");
         explainCall("invokespecial p/T.missing()V");

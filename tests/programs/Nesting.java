@@ -48,6 +48,10 @@ public class Nesting {
         reflect("cycle in the outer class", listing("A", "A B a"), listing("B", "A B a", "C D c", "D C d"));
         reflect("described twice", listing("A", "A B a", "C A c", "C A d"), outer);
         reflect("repeated row", listing("A", "A B a", "A B a").version(48), outer);
+        for (String rows : new String[] {"A B a,B A b,A B a", "A B a,A B a,C D c,D C d", "C D c,D C d,A B a,A B a",
+                "A B a,A B b,A B a", "A B a,A B a,A B b", "C A c,C A d,A B a,A B a"}) {
+            attempt(rows, () -> new Loader(listing("A", rows.split(",")), outer).loadClass("A").getDeclaringClass());
+        }
         reflect("member listed as local", listing("A", "A B a"), listing("B", "A - a"));
 
         Asm local = localTo("B", listing("A", "A - a"));
@@ -68,11 +72,21 @@ public class Nesting {
         return newClass("Owner").field(PRIVATE | STATIC, "own", "I").method(PRIVATE | STATIC, "own()V", "return");
     }
 
+    static final ClassLoader MOODY = new ClassLoader() {
+        @Override
+        protected Class<?> findClass(String name) throws ClassNotFoundException {
+            if (name.equals("Refused")) {
+                throw new IllegalStateException("not today");
+            }
+            return super.findClass(name);
+        }
+    };
+
     static void intrude(String host, Asm owner) throws Throwable {
         for (String code : new String[] {"invokestatic Owner.own()V return", "getstatic Owner.own:I return"}) {
             Asm intruder = claiming(host, newClass("Intruder").function("f()V", code));
             try {
-                new Loader(intruder, owner, newClass("p/Open"), newClass("p/Closed").flags(PACKAGE))
+                new Loader(MOODY, intruder, owner, newClass("p/Open"), newClass("p/Closed").flags(PACKAGE))
                         .call("Intruder", "f");
             } catch (IllegalAccessError e) {
                 show(host, e.getMessage().replaceAll(" @\\p{XDigit}+", ""));
@@ -85,6 +99,7 @@ public class Nesting {
         for (String host : new String[] {"Owner", "Intruder", "Absent", "p/Open", "p/Closed", "[LOwner;", "[I"}) {
             intrude(host, owner());
         }
+        intrude("Refused", owner());
         intrude("p/Open", claiming("Absent", owner()));
     }
 }

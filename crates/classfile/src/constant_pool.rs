@@ -301,6 +301,11 @@ impl<'a> ConstantPool<'a> {
         self.indirect(index, tag::CLASS)
     }
 
+    /// The `name_index` of a `Class` entry.
+    pub fn class_name_index(&self, index: u16) -> Option<u16> {
+        self.body(index, &[tag::CLASS])?.u16().ok()
+    }
+
     pub fn string(&self, index: u16) -> Option<Utf8<'a>> {
         self.indirect(index, tag::STRING)
     }

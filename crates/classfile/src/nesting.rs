@@ -50,10 +50,7 @@ impl<'a> ClassFile<'a> {
     }
 
     fn has_sound_nesting(&self) -> bool {
-        *self.has_sound_nesting.get_or_init(|| {
-            let links = self.attributes().rows(INNER_CLASSES).map(|[inner, outer, _, _]| (inner, outer));
-            is_forest(&mut links.collect::<SmallVec<[_; 32]>>())
-        })
+        *self.has_sound_nesting.get_or_init(|| first_disorder(self.attributes().rows(INNER_CLASSES)).is_none())
     }
 
     /// It counts only beside an `InnerClasses` attribute.
@@ -64,21 +61,38 @@ impl<'a> ClassFile<'a> {
     }
 }
 
-/// Whether links from children to parents name each child once, and form no cycle.
-fn is_forest(links: &mut [(u16, u16)]) -> bool {
-    links.sort_unstable();
-    // For each link, the start of the first climb to have taken it.
-    let mut climbs = SmallVec::<[Option<usize>; 32]>::from_elem(None, links.len());
-    links.is_sorted_by(|a, b| a.0 < b.0)
-        && (0..links.len()).all(|start| {
-            let mut next = Some(start);
-            while let Some(link) = next {
-                if let Some(earlier) = climbs[link] {
-                    return earlier != start;
-                }
-                climbs[link] = Some(start);
-                next = links.binary_search_by_key(&links[link].1, |&(child, _)| child).ok();
-            }
-            true
-        })
+#[derive(PartialEq, Eq)]
+pub(crate) enum Disorder {
+    /// The classes around a row's class enclose each other.
+    Cycle,
+    /// The next row for a row's class differs from it.
+    Contradiction,
+    /// The next row for a row's class is the same.
+    Repetition,
+}
+
+/// What is wrong with the first faulty row of an `InnerClasses` attribute. HotSpot looks no further.
+pub(crate) fn first_disorder(rows: impl Iterator<Item = [u16; 4]>) -> Option<Disorder> {
+    let rows: SmallVec<[_; 32]> = rows.collect();
+    let mut by_class: SmallVec<[(u16, u16); 32]> =
+        rows.iter().enumerate().map(|(at, row)| (row[0], at as u16)).collect();
+    by_class.sort_unstable();
+    let find = |class: u16, from: usize| {
+        let &(found, row) = by_class.get(by_class.partition_point(|&it| it < (class, from as u16)))?;
+        (found == class).then_some(usize::from(row))
+    };
+    // For each row, the start of the first outward climb to have passed it.
+    let mut climbs = SmallVec::<[Option<usize>; 32]>::from_elem(None, rows.len());
+    (0..rows.len()).find_map(|start| {
+        let mut next = Some(start);
+        while let Some(row) = next.filter(|&row| climbs[row].is_none()) {
+            climbs[row] = Some(start);
+            next = find(rows[row][1], 0);
+        }
+        if next.is_some_and(|row| climbs[row] == Some(start)) {
+            return Some(Disorder::Cycle);
+        }
+        let twin = find(rows[start][0], start + 1)?;
+        Some(if rows[twin] == rows[start] { Disorder::Repetition } else { Disorder::Contradiction })
+    })
 }

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::code::exact_table;
 use super::{Checker, Result, first_repeat, is_array, require};
 use crate::attributes::skip_attributes;
+use crate::nesting::{Disorder, first_disorder};
 use crate::reader::{Reader, Truncated};
 use crate::{AccessFlags, Attribute, Attributes, Constant, FormatError, Member, Utf8, version};
 
@@ -212,7 +213,8 @@ impl<'a> Checker<'_, 'a> {
             require!(self, inner != outer, "Class is both outer and inner class");
             self.check_nested_class_flags(AccessFlags::from_bits_retain(flags))?;
         }
-        require!(self, !is_strict || first_repeat(rows).is_none(), "Duplicate entry in InnerClasses attribute");
+        let repeats = is_strict && first_repeat(rows).is_some() && first_disorder(rows) == Some(Disorder::Repetition);
+        require!(self, !repeats, "Duplicate entry in InnerClasses attribute");
         Ok(())
     }
 

@@ -203,6 +203,7 @@ fn resolve_or_throw(cx: &mut Cx, name: Handle<'_>, caller: Option<&'static Class
     };
     cx.check_invoke_kind(method, invoke_kind)?;
     if invoke_kind == InvokeKind::Special && !method.is_signature_polymorphic() {
+        caller.map_or(Ok(()), |caller| cx.check_special_interface(caller, class, method))?;
         let selected = class.select_special(caller.unwrap_or(class), method);
         let selected = selected.map_err(|error| cx.throw_selection_error(class, method, error))?;
         fill_with_method(cx, name, class, selected, Dispatch::Exact);

@@ -84,7 +84,7 @@ fn are_nest_mates(cx: &mut Cx, first: &'static Class, second: &'static Class) ->
 
 /// The classes at `indices` in the constant pool of `holder`, without those that fail to resolve.
 fn resolvable(cx: &mut Cx, holder: &'static Class, indices: Indices) -> Result<Vec<&'static Class>, Thrown> {
-    indices.filter_map(|index| cx.try_resolve_class(holder, index).transpose()).collect()
+    indices.filter_map(|index| cx.try_resolve_class(holder, index).map(Result::ok).transpose()).collect()
 }
 
 /// The host, then each class that it lists and that agrees.

@@ -85,6 +85,12 @@ pub(super) fn join_nest(class: &'static Class, claimed: Option<&'static Class>) 
     class.nest_host.get_or_init(|| claimed.filter(|host| nest_refusal(class, host).is_none()).unwrap_or(class))
 }
 
+/// Where the pool keeps what resolving a class's nest host has thrown. The host's own entry may remember only a
+/// `LinkageError`, and that of its name is never resolved.
+fn claim_error_index(file: &ClassFile) -> Option<u16> {
+    file.pool.class_name_index(file.nest_host()?)
+}
+
 fn visibility(flags: AccessFlags) -> &'static str {
     match () {
         () if flags.is_protected() => "protected ",
@@ -180,16 +186,13 @@ impl Cx<'_> {
     fn describe_failed_claim(&mut self, class: &'static Class) -> Option<String> {
         let file = class.file().filter(|_| !class.is_hidden())?;
         let index = file.nest_host()?;
-        let error = match class.resolved(index) {
-            Some(Resolved::Class(host)) => {
-                let reason = nest_refusal(class, host)?;
-                let [class, host] =
-                    [class, host].map(|it| format!("{it} (loader: {})", self.describe_loader(it.loader())));
-                return Some(format!("Type {class} is not a nest member of type {host}: {reason}"));
-            }
-            Some(Resolved::Failed(slot)) => self.load_handle(slot)?,
-            _ => return None,
+        let Some(Resolved::Failed(error)) = class.resolved(claim_error_index(file)?) else {
+            let Resolved::Class(host) = class.resolved(index)? else { return None };
+            let reason = nest_refusal(class, host)?;
+            let [class, host] = [class, host].map(|it| format!("{it} (loader: {})", self.describe_loader(it.loader())));
+            return Some(format!("Type {class} is not a nest member of type {host}: {reason}"));
         };
+        let error = self.load_handle(error)?;
         let (host, kind) = (file.pool.class_name(index)?, self.class_of(error));
         let detail = self.exception_message(error).map(|message| format!(": {message}")).unwrap_or_default();
         Some(format!("Nest host resolution of {class} with host {host} failed: {kind}{detail}"))
@@ -213,8 +216,15 @@ impl Cx<'_> {
         if let Some(host) = class.nest_host.get() {
             return Ok(host);
         }
-        let claimed = class.file().and_then(|file| file.nest_host());
-        let claimed = claimed.map_or(Ok(None), |index| self.try_resolve_class(class, index))?;
-        Ok(join_nest(class, claimed))
+        let Some(index) = class.file().and_then(|file| file.nest_host()) else { return Ok(join_nest(class, None)) };
+        self.scope(|cx| {
+            let claimed = cx.try_resolve_class(class, index)?;
+            if let Err(error) = claimed
+                && let Some(index) = claim_error_index(class.class_file())
+            {
+                class.settle(index, Resolved::Failed(cx.new_root_of(class, Some(error))));
+            }
+            Ok(join_nest(class, claimed.ok()))
+        })
     }
 }

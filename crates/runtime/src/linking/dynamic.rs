@@ -79,16 +79,22 @@ impl<'s> Cx<'s> {
         }
         let method = self.lookup_method(Some(class), named, name, descriptor)?;
         self.check_invoke_kind(method, kind)?;
-        if kind != InvokeKind::Special
-            || !is_interface
-            || named == class.original()
-            || class.interfaces().contains(&named)
-        {
+        if kind == InvokeKind::Special { self.check_special_interface(class, named, method) } else { Ok(()) }
+    }
+
+    /// A special method handle may name no interface that an `invokespecial` in `class` could not (JVMS 4.9.2).
+    pub fn check_special_interface(
+        &mut self,
+        class: &Class,
+        named: &'static Class,
+        method: &Method,
+    ) -> Result<(), Thrown> {
+        if !named.is_interface() || named == class.original() || class.interfaces().contains(&named) {
             return Ok(());
         }
         let place = if vm().jdk.checks_special_targets() { "not in a direct" } else { "in an indirect" };
-        let message =
-            format!("Interface method reference: '{}', is {place} superinterface of {class}", method.signature());
+        let signature = method.signature();
+        let message = format!("Interface method reference: '{signature}', is {place} superinterface of {class}");
         Err(self.throw(&INCOMPATIBLE_CLASS_CHANGE, message))
     }
 

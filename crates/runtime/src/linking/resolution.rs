@@ -96,15 +96,17 @@ impl<'s> Cx<'s> {
         if let Resolved::Class(named) = outcome { Ok(named) } else { Err(self.throw_wrong_entry(class, index)) }
     }
 
-    /// Resolves a class that an attribute lists. Only a `VirtualMachineError` is passed on (JVMS 5.4.4).
-    pub fn try_resolve_class(&mut self, class: &'static Class, index: u16) -> Result<Option<&'static Class>, Thrown> {
+    /// Resolves a class that an attribute lists, or gives the error. It throws only a `VirtualMachineError`.
+    pub fn try_resolve_class(
+        &mut self,
+        class: &'static Class,
+        index: u16,
+    ) -> Result<Result<&'static Class, Handle<'s>>, Thrown> {
         static VIRTUAL_MACHINE_ERROR: KnownClass = KnownClass::new("java/lang/VirtualMachineError");
-        self.scope(|cx| {
-            cx.resolve_class(class, index).map(Some).or_else(|thrown| {
-                let error = cx.catch(thrown);
-                let is_fatal = VIRTUAL_MACHINE_ERROR.is_supertype_of(cx.class_of(error));
-                if is_fatal { Err(cx.throw_object(error)) } else { Ok(None) }
-            })
+        self.resolve_class(class, index).map(Ok).or_else(|thrown| {
+            let error = self.catch(thrown);
+            let is_fatal = VIRTUAL_MACHINE_ERROR.is_supertype_of(self.class_of(error));
+            if is_fatal { Err(self.throw_object(error)) } else { Ok(Err(error)) }
         })
     }
 

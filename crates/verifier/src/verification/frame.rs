@@ -170,9 +170,9 @@ impl Verifier<'_, '_> {
 
     /// Ruins the locals that hold an object from an earlier pass through the current `new`.
     pub(super) fn forget_made_here(&mut self) {
+        let here = self.bci as u16;
         for held in &mut self.frame.locals {
-            if matches!(*held, Type::Uninitialized(made_at) | Type::Withheld { made_at, .. } if made_at == self.bci as u16)
-            {
+            if matches!(*held, Type::Uninitialized(made_at) | Type::Withheld { made_at, .. } if made_at == here) {
                 *held = Type::Top;
                 self.has_new_locals = true;
             }

@@ -139,7 +139,7 @@ macro_rules! throwing {
 
 throwing! {
     deoptimize_throwing
-    throw null_pointer division_by_zero index_out_of_bounds class_cast array_store
+    throw catch null_pointer division_by_zero index_out_of_bounds class_cast array_store
     new_registered new_multi_array
 }
 

@@ -7,7 +7,7 @@ use siphon_interpreter::Resume;
 use siphon_method_area::{Class, Method};
 use siphon_optimizer::{Fault, Service};
 use siphon_runtime::exceptions::{ARITHMETIC, ARRAY_INDEX_OUT_OF_BOUNDS, ARRAY_STORE, CLASS_CAST, NULL_POINTER};
-use siphon_runtime::{Cx, Handle, KnownClass, Raw, Thread, Thrown, vm};
+use siphon_runtime::{AgentEvent, Cx, Handle, KnownClass, Raw, Thread, Thrown, vm};
 
 use crate::deoptimization::{Cause, deoptimize};
 use crate::frames::Stopped;
@@ -28,6 +28,7 @@ pub fn address_of(stub: Stub) -> usize {
         Stub::Unlock => arch::unlock,
         Stub::IsSubclass => arch::test_subclass,
         Stub::Service(Service::Throw) => arch::throw,
+        Stub::Service(Service::Catch) => arch::catch,
         Stub::Service(Service::Make(Fault::NullPointer)) => arch::null_pointer,
         Stub::Service(Service::Make(Fault::DivisionByZero)) => arch::division_by_zero,
         Stub::Service(Service::Make(Fault::IndexOutOfBounds)) => arch::index_out_of_bounds,
@@ -204,6 +205,10 @@ pub extern "C" fn deoptimize_throwing(_: usize, _: usize, caller: Caller) {
 
 pub extern "C" fn throw(exception: Passed, _: usize, caller: Caller) {
     _ = caller.enter(|cx| cx.throw_object(cx.root(exception.get())));
+}
+
+pub extern "C" fn catch(exception: Passed, _: usize, caller: Caller) {
+    caller.enter(|cx| cx.tell_agents(AgentEvent::Catching(cx.root(exception.get()))));
 }
 
 pub extern "C" fn null_pointer(_: usize, _: usize, caller: Caller) -> usize {

@@ -115,7 +115,7 @@ impl Profile for Session<'_> {
     }
 
     fn caught(&mut self, site: Site) -> bool {
-        !vm().is_debugged.load(Relaxed) && self.site(site).is_some_and(|site| site.caught)
+        self.site(site).is_some_and(|site| site.caught)
     }
 
     fn hoisting_failed(&mut self, site: Site) -> bool {

@@ -119,7 +119,7 @@ pub fn optimize(mut session: Session<'_>, job: &Job) -> Result<Graph, Bailout> {
         thorough,
         precise: job.is_retry,
         stress: options.stress_deopt,
-        keeps_objects: vm().is_debugged.load(Relaxed),
+        is_debugged: vm().is_debugged.load(Relaxed),
         vector_bytes: backend().vector_bytes(),
     };
     let graph = siphon_optimizer::optimize(&mut session, request)?;

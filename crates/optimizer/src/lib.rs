@@ -53,8 +53,8 @@ pub struct Request {
     pub precise: bool,
     /// Whether to deoptimise now and then for no reason.
     pub stress: bool,
-    /// Whether every object must exist, for a debugger to find.
-    pub keeps_objects: bool,
+    /// Whether a debugger must find every object, and hear of every throw and catch.
+    pub is_debugged: bool,
     /// The size of the vectors that the processor has, or zero.
     pub vector_bytes: u32,
 }
@@ -70,7 +70,7 @@ pub enum Bailout {
 pub fn optimize(program: &mut impl Program, request: Request) -> Result<Graph, Bailout> {
     let mut graph = parse(program, request)?;
     passes::simplify(&mut graph);
-    passes::replace_objects(&mut graph, |class| !request.keeps_objects && !program.class(class).is_reference);
+    passes::replace_objects(&mut graph, |class| !request.is_debugged && !program.class(class).is_reference);
     passes::coarsen_locks(&mut graph);
     if passes::remove_branches(&mut graph, true) {
         passes::simplify(&mut graph);

@@ -339,6 +339,8 @@ pub enum Fault {
 pub enum Service {
     /// `(exception)`.
     Throw,
+    /// `(exception)`. Tells a debugger that a handler is about to be entered. It may throw the exception on instead.
+    Catch,
     /// Makes the exception, but does not throw it.
     Make(Fault),
     /// `(class)`, for a class whose instances the runtime must know of.

@@ -363,7 +363,7 @@ fn a_box_that_a_loop_carries_exists_only_in_frame_states() {
 
 #[test]
 fn a_debugger_gets_real_boxes() {
-    let graph = Fake { keeps_objects: true, ..Fake::default() }.optimize("boxing").to_string();
+    let graph = Fake { is_debugged: true, ..Fake::default() }.optimize("boxing").to_string();
     assert!(graph.contains("New") && !graph.contains("Box"), "{graph}");
 }
 

@@ -65,6 +65,9 @@ pub enum AgentEvent<'a> {
     },
     /// The pending exception has reached a compiled frame.
     Unwinding,
+    /// Compiled code is about to enter a handler, and can bear no safepoint. Throwing the exception again leaves that
+    /// to the interpreter.
+    Catching(Handle<'a>),
     /// Native code has cleared this exception.
     Cleared(Handle<'a>),
     /// An `OutOfMemoryError` with this message is about to be thrown.

@@ -90,7 +90,7 @@ impl<P: Program> Parser<'_, P> {
                 // This instruction always throws, so the profile cannot tell whether null is to be expected.
                 let exception = self.pop();
                 self.expect_non_null(exception)?;
-                return self.throw(exception);
+                return self.raise(exception);
             }
             CheckCast(_) => return self.check_cast(),
             InstanceOf(_) => return self.instance_of(next),

@@ -29,7 +29,7 @@ impl<P: Program> Parser<'_, P> {
             if let Some(class) = parser.is_covered().then(|| parser.program.fault_class(fault)).flatten() {
                 parser.record(parser.path.block, exception, Known::Class(class, true));
             }
-            parser.throw(exception)
+            parser.raise(exception)
         })
     }
 
@@ -57,6 +57,20 @@ impl<P: Program> Parser<'_, P> {
         result
     }
 
+    /// Throws `exception` afresh. A debugger hears of that from the runtime, which comes back by a landing pad.
+    pub(super) fn raise(&mut self, exception: Value) -> Step {
+        if !self.request.is_debugged {
+            return self.throw(exception);
+        }
+        let state = self.state_of_throw();
+        self.call_out(Op::Service(Service::Throw), Type::Void, &[exception], state);
+        self.end_path(Exit::Unreachable)
+    }
+
+    fn state_of_throw(&mut self) -> StateId {
+        self.state(self.frame.bci, self.frame.locals())
+    }
+
     /// Sends the current path to the handler for `exception`.
     pub(super) fn throw(&mut self, exception: Value) -> Step {
         if !self.is_covered() {
@@ -70,6 +84,10 @@ impl<P: Program> Parser<'_, P> {
             let enter = |parser: &mut Self| {
                 if !is_compiled {
                     return parser.throw_in_runtime(exception);
+                }
+                if parser.request.is_debugged {
+                    let state = parser.state_of_throw();
+                    parser.effect(Op::Service(Service::Catch), Type::Void, &[exception], state);
                 }
                 parser.push(exception);
                 parser.goto(handler.handler)
@@ -96,7 +114,7 @@ impl<P: Program> Parser<'_, P> {
     }
 
     fn throw_in_runtime(&mut self, exception: Value) -> Step {
-        let state = self.state(self.frame.bci, self.frame.locals());
+        let state = self.state_of_throw();
         self.effect(Op::Service(Service::Throw), Type::Void, &[exception], state);
         self.end_path(Exit::Unreachable)
     }

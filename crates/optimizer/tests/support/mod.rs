@@ -56,7 +56,7 @@ pub struct Fake {
     /// How often in a thousand times a branch is taken, if not a hundred.
     pub taken: Option<u32>,
     pub vector_bytes: u32,
-    pub keeps_objects: bool,
+    pub is_debugged: bool,
 }
 
 impl Fake {
@@ -74,7 +74,7 @@ impl Fake {
             thorough: true,
             precise: false,
             stress: false,
-            keeps_objects: self.keeps_objects,
+            is_debugged: self.is_debugged,
             vector_bytes,
         };
         optimize(&mut self, request).unwrap()

@@ -164,6 +164,15 @@ pub fn report_exit(cx: &mut Cx, thread: ThreadId, method: &'static Method, exit:
     }
 }
 
+/// Only the interpreter reports a catch, so it gets the exception if an agent wants that.
+pub fn note_compiled_catch(cx: &mut Cx, exception: Handle) {
+    match observed(cx) {
+        Some(thread) if enabled_for(thread) & EXCEPTION_CATCH.bit() != 0 => _ = cx.throw_object(exception),
+        Some(_) => IN_FLIGHT.set(None),
+        None => {}
+    }
+}
+
 /// Reports the pending exception, unless an earlier frame has.
 pub fn report_throw(cx: &mut Cx) {
     if !vm().is_debugged.load(Relaxed) || observed(cx).is_none_or(|it| enabled_for(it) & EXCEPTION.bit() == 0) {

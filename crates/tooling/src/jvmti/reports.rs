@@ -31,6 +31,7 @@ pub fn tell(cx: &mut Cx, event: AgentEvent) {
         AgentEvent::Loaded(class) => post_about(cx, CLASS_LOAD, cx.mirror(class)),
         AgentEvent::Prepared(class) => post_about(cx, CLASS_PREPARE, cx.mirror(class)),
         AgentEvent::Unwinding => debugger::report_throw(cx),
+        AgentEvent::Catching(exception) => debugger::note_compiled_catch(cx, exception),
         AgentEvent::Cleared(exception) => native_calls::note_catch(cx, exception),
         AgentEvent::Exhausted(message) => report_exhaustion(cx, message),
         AgentEvent::Interrupted(record) => raw_monitors::interrupt(record),

@@ -1,7 +1,6 @@
 //! Stubs that are called as methods are, and call C: one for each signature of a JNI function or a downcall.
 //!
-//! A stub first puts in memory the arguments whose registers it needs, so that filling C's registers takes no order. Nothing here is
-//! saved, so these do hold addresses of the process.
+//! Nothing here is saved, so these do hold addresses of the process.
 
 use std::mem::offset_of;
 
@@ -151,6 +150,7 @@ impl Downcall {
         assemble(|code| {
             code.make_frame(stack_bytes(&self.moves).next_multiple_of(16) as u32);
             let slots = self.moves.iter().map(|each| each.slot + 1 + usize::from(each.ty == BasicType::Reference));
+            // From memory, C's registers can be filled in any order.
             for slot in 0..slots.max().unwrap_or(0).min(REGISTER_SLOTS) {
                 code.transfer(Type::Long, argument_in_memory(slot), argument(slot));
             }
@@ -189,6 +189,19 @@ impl Downcall {
     }
 }
 
+impl Move {
+    /// Orders a JNI call's moves so that none overwrites a register that another has yet to read. The arguments keep
+    /// their order, so those that go to earlier registers can go first to last, and then the others last to first.
+    fn turn(&self) -> (u8, isize) {
+        match self.to {
+            _ if self.ty == BasicType::Reference || self.slot >= REGISTER_SLOTS => (3, 0),
+            Storage::Register(CRegister::Integer(to)) if to > 1 + self.slot => (2, -(self.slot as isize)),
+            Storage::Register(CRegister::Integer(_)) => (1, self.slot as isize),
+            _ => (0, 0),
+        }
+    }
+}
+
 impl JniCall {
     /// The receiver or class is the second argument, and each parameter takes the next free place.
     fn moves(&self) -> Vec<Move> {
@@ -208,7 +221,7 @@ impl JniCall {
     }
 
     pub fn stub(&self, safety: &Safety, host: &JniHost) -> Vec<u8> {
-        let (moves, frames) = (self.moves(), &host.frames);
+        let (mut moves, frames) = (self.moves(), &host.frames);
         let in_frame = |slot: usize| at(RBP, -((HEADER_BYTES + (slot + 1) * SLOT_BYTES) as i32));
         assemble(|code| {
             let fallback = code.if_limited();
@@ -217,25 +230,18 @@ impl JniCall {
             code.mov(Qword, FUNCTION, field(TEMPORARY, host.function));
             code.test_zero(Qword, FUNCTION);
             code.jump_if(Condition::EQUAL, fallback);
-            code.push_class_twice(safety, host, fallback);
+            code.push_class(1 + usize::from(self.is_static), safety, host, fallback);
 
             let bytes = frames.distance + frames.native.extent as usize + stack_bytes(&moves);
             code.make_frame(bytes.next_multiple_of(16) as u32);
-            // The floats go first, while no argument's register has been overwritten.
-            let (floats, others): (Vec<Move>, _) = moves.iter().partition(|each| Type::from(each.ty).is_float());
-            let is_staged = |each: &Move| match Type::from(each.ty) {
-                Type::Ref => true,
-                ty => !ty.is_float() && each.slot < REGISTER_SLOTS,
-            };
-            // Reading more than the caller has just written would stall.
-            for each in moves.iter().filter(|each| is_staged(each)) {
-                code.transfer(each.ty.into(), in_frame(each.slot), argument(each.slot));
+            for each in moves.iter().filter(|each| each.ty == BasicType::Reference) {
+                code.transfer(Type::Ref, in_frame(each.slot), argument(each.slot));
             }
-            code.write_headers(frames);
-            for each in floats.into_iter().chain(others) {
-                let from = if is_staged(&each) { in_frame(each.slot).into() } else { argument(each.slot) };
+            code.write_headers(frames.distance);
+            moves.sort_by_key(Move::turn);
+            for &each in &moves {
                 // A reference's `jobject` is its own slot.
-                code.pass(each, from, |code, to| {
+                code.pass(each, argument(each.slot), |code, to| {
                     code.op(LEA, Qword, to, in_frame(each.slot));
                     code.alu_immediate(Alu::Cmp, Qword, in_frame(each.slot), 0);
                     code.conditional_move(Condition::EQUAL, Qword, to, in_frame(each.slot));
@@ -339,31 +345,27 @@ impl Assembler {
     }
 
     /// The first handle is one that C cannot delete, and the second a static method's class.
-    fn push_class_twice(&mut self, safety: &Safety, host: &JniHost, if_full: Label) {
+    fn push_class(&mut self, count: usize, safety: &Safety, host: &JniHost, if_full: Label) {
         self.mov(Qword, HANDLE_MARK, field(THREAD, safety.handle_top));
-        self.op(LEA, Qword, SCRATCH, field(HANDLE_MARK, 2 * SLOT_BYTES));
+        self.op(LEA, Qword, SCRATCH, field(HANDLE_MARK, count * SLOT_BYTES));
         self.alu(Alu::Cmp, Qword, SCRATCH, field(THREAD, host.handle_end));
         self.jump_if(Condition::ABOVE, if_full);
         self.op(MOV_TO, Qword, SCRATCH, field(THREAD, safety.handle_top));
         self.mov(Dword, SCRATCH, field(TEMPORARY, host.mirror_slot));
         self.mov(Dword, SCRATCH, at(SCRATCH, 0));
         self.decompress(SCRATCH);
-        [0, SLOT_BYTES].into_iter().for_each(|offset| self.op(MOV_TO, Qword, SCRATCH, field(HANDLE_MARK, offset)));
+        (0..count).for_each(|index| self.op(MOV_TO, Qword, SCRATCH, field(HANDLE_MARK, index * SLOT_BYTES)));
     }
 
-    /// Completes the adapter frame and the method's own, which becomes the anchor.
-    fn write_headers(&mut self, NativeFrames { adapter, native, distance }: &NativeFrames) {
+    /// Writes what a walker reads of the adapter frame and of the method's own, which becomes the anchor. Nothing
+    /// resumes either.
+    fn write_headers(&mut self, distance: usize) {
         let of = |distance: usize, offset: usize| at(RBP, offset as i32 - (distance + HEADER_BYTES) as i32);
-        let mut pair = |at: Address, low: u32, high: u32| {
-            self.mov_number(Qword, at.into(), i64::from(high) << 32 | i64::from(low));
-        };
-        pair(of(0, offset_of!(FrameHeader, pc)), adapter.pc, adapter.depth);
-        pair(of(0, offset_of!(FrameHeader, method)), adapter.method, adapter.extent);
-        pair(of(*distance, offset_of!(FrameHeader, pc)), FrameHeader::IN_STUB, native.depth);
-        self.op(MOV_TO, Dword, ARGUMENTS[0], of(*distance, offset_of!(FrameHeader, method)));
-        self.mov_immediate(Dword, of(*distance, offset_of!(FrameHeader, extent)), native.extent as i32);
-        self.op(MOV_TO, Qword, RBP, of(*distance, offset_of!(FrameHeader, caller)));
-        self.op(LEA, Qword, SCRATCH, at(RBP, Anchor::Interpreted(0).to_word() as i32 - *distance as i32));
+        self.mov_immediate(Dword, of(0, offset_of!(FrameHeader, method)), 0);
+        self.mov_immediate(Dword, of(distance, offset_of!(FrameHeader, pc)), FrameHeader::IN_STUB as i32);
+        self.op(MOV_TO, Dword, ARGUMENTS[0], of(distance, offset_of!(FrameHeader, method)));
+        self.op(MOV_TO, Qword, RBP, of(distance, offset_of!(FrameHeader, caller)));
+        self.op(LEA, Qword, SCRATCH, at(RBP, Anchor::Interpreted(0).to_word() as i32 - distance as i32));
         self.op(MOV_TO, Qword, SCRATCH, ANCHOR);
     }
 

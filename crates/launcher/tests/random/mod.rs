@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 const PRELUDE: &str = "
     static class Box {
-        int i; long l; double d; byte b; char c; Box next;
+        int i; long l; double d; byte b; char c; Box next; volatile short s; volatile Box seen;
         Box(int i) { this.i = i; }
         int get() { return i; }
         synchronized int bump(int by) { return i += 7 / by; }
@@ -56,7 +56,7 @@ const INTS: &[&str] = &[
     "($i + $i)", "($i - $i)", "($i * $i)", "($i / $k)", "($i % $k)", "($i / $i)", "($i % $i)", "($i & $k)", "($i & $i)",
     "($i | $i)", "($i ^ $i)", "($i << $k)", "($i >> $i)", "($i >>> $k)", "($i + $k)", "(-($i))", "((int) ($l))",
     "((int) ($d))", "((byte) ($i))", "((char) ($i))", "((short) ($i))", "($c ? $i : $i)", "$a[$n]", "$a[$n + 1]",
-    "$a[$n - i0]", "$a[$i & 7]", "$a[$i]", "bytes[$n]", "$a.length", "$o.get()", "$o.b", "$o.c", "$o.i", "$o.bump($i)",
+    "$a[$n - i0]", "$a[$i & 7]", "$a[$i]", "bytes[$n]", "$a.length", "$o.get()", "$o.b", "$o.c", "$o.s", "$o.i", "$o.bump($i)",
     "Math.min($i, $i)", "Math.max($i, $k)", "Math.abs($i)", "Long.compare($l, $l)", "Integer.rotateRight($i, $i)",
     "Long.numberOfLeadingZeros($l)", "Integer.bitCount($i)", "Integer.valueOf($i).hashCode()", "((Twice) (Box) $o).i", "$m",
     "($i * $k)", "($i + ($i << 2))", "Integer.numberOfTrailingZeros($i)", "Integer.reverseBytes($i)", "(bytes[$i & 7] & 255)",
@@ -124,6 +124,8 @@ const STATEMENTS: &[&str] = &[
     "i0 = $i;", "i1 += $i;", "i2 ^= $i;", "l0 = $l;", "l1 += $l;", "d0 = $d;", "si += $i;", "sl ^= $l;", "p = $o;",
     "q = $o;", "$o.i = $i;", "p.i += $i;", "q.l = $l;", "p.b += $i;", "q.c ^= $i;", "q.d = $d;", "$o.next = $o;",
     "$a[$n] = $i;", "a[$i & 7] += $i;", "bytes[$n] = (byte) $i;", "b = $a;", "if ($c) shared = $o;", "if ($c) q = null;",
+    "System.arraycopy($a, $i & 3, $a, $n, 3);", "System.arraycopy(bytes, $i & 3, bytes, $i & 3, 5);", "$o.s = (short) $i;",
+    "{ Box via# = $o; via#.seen = $o; if ($c) shared = via#.seen; }",
     "System.arraycopy($a, $i & 3, $a, $n, $i & 3);", "if ($c) return $i;", "if ($c) throw new IllegalStateException();",
     "if (--laps > 0) $V", "if (--laps > 0) $V", "if (--laps > 0) $V", "box = +($i);", "{ Box t# = $c ? null : $o; if (t# == null) i0++; else i1 += t#.i; }",
     "{ Object[] t# = $c ? new Comparable<?>[1] : $c ? new Box[1][] : new Object[1]; try { t#[0] = kept; } catch (ArrayStoreException e#) { i2++; } }", "wide += $l;", "if ($c) kept = box;",

@@ -35,11 +35,11 @@ pub static REFERENCES: KnownField<Reference> = KnownField::new(&STACK_CHUNK, "vm
 pub static RESUME: KnownField<i64> = KnownField::new(&STACK_CHUNK, "vmresume");
 pub static LOCKS: KnownField<i32> = KnownField::new(&STACK_CHUNK, "vmlocks");
 /// The number of stack words, and the index of the youngest frame's link. The library calls a chunk empty when the
-/// two are equal.
-pub static LENGTH: KnownField<i32> = KnownField::new(&STACK_CHUNK, "bottom");
+/// two are equal. Early updates of JDK 21 have no `bottom`.
+pub static LENGTH: KnownField<i32> = KnownField::new(&STACK_CHUNK, "bottom|size");
 pub static YOUNGEST: KnownField<i32> = KnownField::new(&STACK_CHUNK, "sp");
 /// The number of stack words in the chunk and all its parents.
-pub static DEPTH: KnownField<i32> = KnownField::new(&STACK_CHUNK, "size");
+pub static DEPTH: KnownField<i32> = KnownField::new(&STACK_CHUNK, "vmdepth");
 
 /// The oldest chunk ends at a multiple of this, since compiled frames need their alignment kept.
 pub const STACK_ALIGNMENT: usize = 16;

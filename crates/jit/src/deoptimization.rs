@@ -5,7 +5,7 @@ use siphon_interpreter::{FrameImage, Resume};
 use siphon_optimizer::{Reason, Type};
 use siphon_runtime::{Cx, Raw};
 
-use crate::entries::{Caller, Passed};
+use crate::caller::{Caller, Passed};
 use crate::frames::Stopped;
 use crate::{Counter, policy};
 

@@ -6,11 +6,13 @@ use siphon_codegen::Stub;
 use siphon_interpreter::Resume;
 use siphon_method_area::{Class, Method};
 use siphon_optimizer::{Fault, Service};
-use siphon_runtime::exceptions::{ARITHMETIC, ARRAY_INDEX_OUT_OF_BOUNDS, ARRAY_STORE, CLASS_CAST, NULL_POINTER};
-use siphon_runtime::{AgentEvent, Cx, Handle, KnownClass, Raw, Thread, Thrown, vm};
+use siphon_runtime::exceptions::{ARITHMETIC, ARRAY_STORE};
+use siphon_runtime::{AgentEvent, Cx, Handle, Thrown, vm};
 
+use crate::caller::{Caller, Passed};
 use crate::deoptimization::{Cause, deoptimize};
 use crate::frames::Stopped;
+use crate::oracle::class_of;
 use crate::remembered::{Passage, pass_barrier};
 use crate::{arch, leaves};
 
@@ -40,31 +42,7 @@ pub fn address_of(stub: Stub) -> usize {
     stub as usize
 }
 
-pub fn class_of(fault: Fault) -> &'static KnownClass {
-    match fault {
-        Fault::NullPointer => &NULL_POINTER,
-        Fault::DivisionByZero => &ARITHMETIC,
-        Fault::IndexOutOfBounds => &ARRAY_INDEX_OUT_OF_BOUNDS,
-        Fault::ClassCast => &CLASS_CAST,
-        Fault::ArrayStore => &ARRAY_STORE,
-    }
-}
-
-/// The current thread, as a stub passes it: running, with its anchor at the stub.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Caller(&'static Thread);
-
 impl Caller {
-    pub fn thread(self) -> &'static Thread {
-        self.0
-    }
-
-    pub fn enter<R>(self, body: impl FnOnce(&mut Cx<'_>) -> R) -> R {
-        // SAFETY: only a stub makes a `Caller`, and any outer `Cx` is borrowed by its call of Java code.
-        unsafe { Cx::new(self.0) }.scope(body)
-    }
-
     /// The address of what `make` allocates, or zero with an exception pending.
     fn allocate(self, make: impl for<'s> FnOnce(&mut Cx<'s>) -> Result<Handle<'s>, Thrown>) -> usize {
         self.enter(|cx| make(cx).map_or(0, |object| cx.get(object).address()))
@@ -96,7 +74,7 @@ impl Caller {
     fn allocate_or_interpret(self, make: impl for<'s> FnOnce(&mut Cx<'s>) -> Result<Handle<'s>, Thrown>) -> usize {
         self.unseen(|| match self.allocate(make) {
             0 => {
-                self.0.header().exception.set(0);
+                self.thread().header().exception.set(0);
                 deoptimize(self, Cause::Declined, Resume::Execute)
             }
             object => object,
@@ -107,22 +85,6 @@ impl Caller {
 /// A class that compiled code names.
 type Named = &'static Class;
 
-/// A reference that compiled code passes, good until the next safepoint.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Passed(usize);
-
-impl Passed {
-    pub fn nullable<'a>(self) -> Option<Raw<'a>> {
-        // SAFETY: only compiled code makes a `Passed`, and no user keeps the result across a safepoint.
-        unsafe { Raw::from_address(self.0) }
-    }
-
-    pub fn get<'a>(self) -> Raw<'a> {
-        self.nullable().expect("compiled code has checked for null")
-    }
-}
-
 pub extern "C" fn still_hot(method: &'static Method) {
     crate::policy::still_hot(method);
 }
@@ -130,7 +92,7 @@ pub extern "C" fn still_hot(method: &'static Method) {
 pub extern "C" fn poll(_: usize, _: usize, caller: Caller) {
     caller.unseen(|| {
         caller.enter(|cx| cx.poll());
-        if caller.0.must_throw() {
+        if caller.thread().must_throw() {
             deoptimize(caller, Cause::Declined, Resume::Execute)
         }
     })
@@ -166,7 +128,7 @@ pub extern "C" fn new_registered(class: Named, _: usize, caller: Caller) -> usiz
 }
 
 pub extern "C" fn new_multi_array(class: Named, dimensions: u32, caller: Caller) -> usize {
-    let slots = &caller.0.header().arguments[..dimensions as usize];
+    let slots = &caller.thread().header().arguments[..dimensions as usize];
     caller.allocate(|cx| cx.new_multi_array(class, &slots.iter().map(|slot| slot.get() as i32).collect::<Vec<_>>()))
 }
 

@@ -11,9 +11,9 @@ pub use siphon_optimizer::Reason;
 use siphon_optimizer::{Graph, MethodId};
 
 use crate::code_space::CODE_SPACE;
-pub use crate::compiled::Assumption;
 use crate::compiled::Compiled;
 use crate::frames::Stopped;
+pub use crate::oracle::Assumption;
 use crate::task::Task;
 
 /// An instruction.

@@ -10,7 +10,7 @@ use siphon_runtime::objects::copy_elements;
 use siphon_runtime::{Raw, vm};
 use smallvec::SmallVec;
 
-use crate::entries::{Caller, Passed};
+use crate::caller::{Caller, Passed};
 
 /// How many guards pass between two that `-XX:+StressDeopt` fails. A prime, so that it falls in step with no loop.
 const STRESS_PERIOD: u32 = 97;

@@ -15,12 +15,15 @@
 //! - **No lock here is held at a safepoint.**
 
 mod arch;
+mod caller;
 mod code_space;
 mod commands;
 mod compiled;
 mod deoptimization;
 mod entries;
 mod frames;
+mod home;
+mod installation;
 pub mod journal;
 mod leaves;
 mod names;
@@ -164,7 +167,7 @@ impl Compiler for Jit {
         // A store to a byte array is compiled as a test for this class.
         _ = cx.array_class_of(vm().method_area.primitive(BasicType::Boolean)).map_err(|thrown| _ = cx.catch(thrown));
         recall::initializing(class);
-        compiled::discard_contradicted(cx, class);
+        installation::discard_contradicted(cx, class);
     }
 
     fn discard_naming(&self, world: &World, methods: &[&'static Method]) {
@@ -172,7 +175,7 @@ impl Compiler for Jit {
     }
 
     fn discard_frame(&self, world: &World, frame: CompiledFrame) {
-        compiled::discard_in(world, &mut self.registry.lock(), &[Stopped::at(frame).compiled]);
+        installation::discard_in(world, &mut self.registry.lock(), &[Stopped::at(frame).compiled]);
     }
 
     fn free_unused_code(&self, world: &World) {

@@ -9,19 +9,19 @@ use siphon_heap::RootSlot;
 use siphon_layout::class::Shape;
 use siphon_method_area::{self as area, Annotations, CallSite, Class, ConcreteSubtypes, Field, Method, Resolved};
 use siphon_optimizer::*;
+use siphon_runtime::exceptions::{ARITHMETIC, ARRAY_INDEX_OUT_OF_BOUNDS, ARRAY_STORE, CLASS_CAST, NULL_POINTER};
 use siphon_runtime::jdk::{
     CLASS, CLASS_VMCLASS, LAMBDA_FORM, LAMBDA_FORM_VMENTRY, MEMBER_NAME, MEMBER_NAME_VMTARGET, METHOD_HANDLE,
     METHOD_HANDLE_FORM, REFERENCE, REFERENCE_REFERENT,
 };
 use siphon_runtime::linking::resolve_quietly;
-use siphon_runtime::{Cx, Handle, Raw, Thread, Value, vm};
+use siphon_runtime::{Cx, Handle, KnownClass, Raw, Thread, Value, vm};
 
 use crate::commands::Command;
-use crate::compiled::Assumption;
+use crate::home::Home;
 use crate::jit;
 use crate::names::Names;
 use crate::profiles::Profiles;
-use crate::unloading::Home;
 
 /// Packages whose final fields nothing changes after construction: reflection cannot reach them.
 const TRUSTED_PACKAGES: &[&str] = &[
@@ -54,6 +54,30 @@ impl Drop for LiveOracle {
 
 pub fn is_reference(class: &Class) -> bool {
     !matches!(class.header().shape, Shape::Instance | Shape::PrimitiveArray | Shape::ReferenceArray)
+}
+
+pub fn class_of(fault: Fault) -> &'static KnownClass {
+    match fault {
+        Fault::NullPointer => &NULL_POINTER,
+        Fault::DivisionByZero => &ARITHMETIC,
+        Fault::IndexOutOfBounds => &ARRAY_INDEX_OUT_OF_BOUNDS,
+        Fault::ClassCast => &CLASS_CAST,
+        Fault::ArrayStore => &ARRAY_STORE,
+    }
+}
+
+/// Every instance of `receiver` selects `target` for `method`.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Assumption {
+    pub receiver: &'static Class,
+    pub method: &'static Method,
+    pub target: &'static Method,
+}
+
+impl Assumption {
+    pub fn holds(self) -> bool {
+        unique_target(self.receiver, self.method) == Some(self.target)
+    }
 }
 
 /// The method that all instances of `receiver` so far select.
@@ -320,7 +344,7 @@ impl Oracle for LiveOracle {
     }
 
     fn fault_class(&mut self, fault: Fault) -> Option<ClassId> {
-        crate::entries::class_of(fault).if_loaded().map(|class| self.class_id(class))
+        class_of(fault).if_loaded().map(|class| self.class_id(class))
     }
 
     fn class_at(&mut self, site: Site) -> Option<ClassId> {

@@ -12,8 +12,10 @@ use siphon_method_area::{Class, Method};
 use siphon_optimizer::Reason;
 use siphon_runtime::{Cx, HotLoop, vm};
 
-use crate::compiled::{self, Assumption, Compiled};
+use crate::compiled::Compiled;
 use crate::frames::Stopped;
+use crate::installation;
+use crate::oracle::Assumption;
 use crate::recall::{self, Outcome};
 use crate::remembered::Status;
 use crate::task::{Job, Task};
@@ -399,7 +401,7 @@ pub fn trapped(cx: &mut Cx, stopped: Stopped, mut reason: Reason) {
         && Counter::StressDeoptimizations.get().is_multiple_of(STRESS_DISCARD_PERIOD)
         && jit().registry.lock().record(task).attempts < 3
     {
-        return compiled::discard(cx, &[compiled]);
+        return installation::discard(cx, &[compiled]);
     }
     let Some((method, entry)) = stopped.activations().next() else { return };
     if let (Some(remembered), Some(unit), Reason::Unlinked) = (&jit().remembered, compiled.unit, reason) {

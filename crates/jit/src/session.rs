@@ -10,8 +10,9 @@ use siphon_method_area::Class;
 use siphon_optimizer::*;
 use siphon_runtime::vm;
 
-use crate::compiled::{Assumption, Compiled};
+use crate::compiled::Compiled;
 use crate::jit;
+use crate::oracle::Assumption;
 use crate::oracle::LiveOracle;
 use crate::profiles::{Observed, Seen};
 use crate::task::Task;
@@ -50,7 +51,7 @@ pub fn link(mut oracle: LiveOracle, task: Task, code: Code) -> Option<(&'static 
     });
     let used: FxHashSet<_> = loaded.chain(code.tables.roots.iter().copied()).collect();
     let (names, home) = oracle.take_names(|object| used.contains(&object));
-    Some((Compiled::link(task, code, names, home)?, std::mem::take(&mut oracle.assumptions)))
+    Some((crate::installation::link(task, code, names, home)?, std::mem::take(&mut oracle.assumptions)))
 }
 
 impl<'a> Session<'a> {

@@ -11,7 +11,7 @@ use siphon_method_area::Method;
 use siphon_runtime::thread::World;
 
 use crate::remembered::Remembered;
-use crate::{compiled, jit, saving};
+use crate::{installation, jit, saving};
 
 /// Whether some class is no longer what its digest says.
 static IS_ALTERED: AtomicBool = AtomicBool::new(false);
@@ -55,5 +55,5 @@ pub fn discard_naming(world: &World, methods: &[&'static Method]) {
     // Remembered code may also hold methods of classes that have yet to be loaded.
     let is_affected = |method: &Method| affected.contains(&method.address());
     all.retain(|code| code.unit.is_some() && has_observer() || code.names.all_methods().any(is_affected));
-    compiled::discard_in(world, registry, &all);
+    installation::discard_in(world, registry, &all);
 }

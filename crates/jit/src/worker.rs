@@ -13,7 +13,8 @@ use siphon_runtime::classes::keep_classes_loaded;
 use siphon_runtime::{Thread, fatal, vm};
 
 use crate::commands::Command;
-use crate::compiled::{Assumption, Compiled};
+use crate::compiled::Compiled;
+use crate::oracle::Assumption;
 use crate::oracle::LiveOracle;
 use crate::policy::COUNTDOWN_OFFSET;
 use crate::profiles::Profiles;

@@ -13,7 +13,7 @@ use siphon_runtime::vm;
 
 use super::numbering::Numbering;
 use crate::code_space::GRANULE;
-use crate::compiled::relocate;
+use crate::installation::relocate;
 use crate::remembered::format::*;
 
 /// Code that is not hot starts at a multiple of this.

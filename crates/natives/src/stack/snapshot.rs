@@ -3,7 +3,7 @@
 use siphon_interpreter::{suspended_activations, suspended_locks};
 use siphon_jni::native;
 use siphon_runtime::jdk::{THREAD, THREAD_NAME};
-use siphon_runtime::thread::{ThreadStatus, World, attribute_locks, monitor_awaited_unmounted};
+use siphon_runtime::thread::{self, ThreadStatus, World, attribute_locks, monitor_awaited_unmounted};
 use siphon_runtime::{Cx, Handle, KnownClass, KnownField, KnownMethod, Raw, Reference, Thrown};
 
 use super::threads::Running;
@@ -88,7 +88,6 @@ fn snapshot<'s>(cx: &mut Cx<'s>, thread: Handle<'s>) -> Result<Option<Handle<'s>
     static LOCKS: KnownField<Reference> = KnownField::new(&SNAPSHOT, "locks");
     static BLOCKER: KnownField<Reference> = KnownField::new(&SNAPSHOT, "blockerObject");
     static BLOCKER_TYPE: KnownField<i32> = KnownField::new(&SNAPSHOT, "blockerTypeOrdinal");
-    static THREAD_BLOCKER: KnownField<Reference> = KnownField::new(&THREAD, "parkBlocker");
     static FINISH_TRACE: KnownMethod =
         KnownMethod::new(&ELEMENT, "of", "([Ljava/lang/StackTraceElement;)[Ljava/lang/StackTraceElement;");
 
@@ -100,7 +99,8 @@ fn snapshot<'s>(cx: &mut Cx<'s>, thread: Handle<'s>) -> Result<Option<Handle<'s>
     let shown_before = |depth| seen.frames.iter().take(depth).filter(is_shown).count();
     let locks = seen.locks.iter().filter(|(_, depth)| *depth < seen.frames.len());
     let locks: Vec<_> = locks.map(|&(lock, depth)| (root(lock), shown_before(depth))).collect();
-    let [name, parked_on] = [&THREAD_NAME, &THREAD_BLOCKER].map(|it| cx.root_nullable(cx.get(thread).reference(it)));
+    let [name, parked_on] =
+        [&THREAD_NAME, &thread::PARK_BLOCKER].map(|it| cx.root_nullable(cx.get(thread).reference(it)));
     let (carrier, (blocker, blocker_type)) = (
         root(seen.carrier),
         match root(seen.monitor_awaited) {

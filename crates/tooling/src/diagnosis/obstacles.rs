@@ -1,14 +1,11 @@
 //! What each thread waits for, and the cycles among such waits.
 
-use siphon_runtime::jdk::THREAD;
-use siphon_runtime::thread::{ThreadStatus, World};
-use siphon_runtime::{KnownClass, KnownField, Raw, Reference};
+use siphon_runtime::thread::{OWNABLE_SYNCHRONIZER, PARK_BLOCKER, ThreadStatus, World};
+use siphon_runtime::{KnownField, Raw, Reference};
 
 use super::live::Live;
 
-static OWNABLE: KnownClass = KnownClass::new("java/util/concurrent/locks/AbstractOwnableSynchronizer");
-pub static EXCLUSIVE_OWNER: KnownField<Reference> = KnownField::new(&OWNABLE, "exclusiveOwnerThread");
-static PARK_BLOCKER: KnownField<Reference> = KnownField::new(&THREAD, "parkBlocker");
+pub static EXCLUSIVE_OWNER: KnownField<Reference> = KnownField::new(&OWNABLE_SYNCHRONIZER, "exclusiveOwnerThread");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reason {
@@ -29,7 +26,8 @@ impl<'a> Obstacle<'a> {
         let is = |status: ThreadStatus| live.status() == status as i32;
         if is(ThreadStatus::Parked) || is(ThreadStatus::ParkedTimed) {
             let lock = live.object.reference(&PARK_BLOCKER)?;
-            let owner = OWNABLE.is_supertype_of(lock.class()).then(|| lock.reference(&EXCLUSIVE_OWNER)).flatten();
+            let owner =
+                OWNABLE_SYNCHRONIZER.is_supertype_of(lock.class()).then(|| lock.reference(&EXCLUSIVE_OWNER)).flatten();
             return Some(Obstacle { lock, owner, reason: Reason::Parked });
         }
         let lock = world.monitor_awaited(live.thread)?;
@@ -45,8 +43,9 @@ impl<'a> Obstacle<'a> {
 /// Nothing lists the locks of `java.util.concurrent`, so this searches the heap.
 pub fn owned_synchronizers<'a>(world: &'a World) -> Vec<Raw<'a>> {
     let mut owned = Vec::new();
-    let is_owned =
-        |object: &Raw| OWNABLE.is_supertype_of(object.class()) && object.reference(&EXCLUSIVE_OWNER).is_some();
+    let is_owned = |object: &Raw| {
+        OWNABLE_SYNCHRONIZER.is_supertype_of(object.class()) && object.reference(&EXCLUSIVE_OWNER).is_some()
+    };
     world.for_each_object(|object, _| owned.extend(Some(object).filter(is_owned)));
     owned
 }

@@ -4,7 +4,6 @@ use anyhow::{Context, Result};
 
 use crate::cases::{Case, Input};
 use crate::jvms::Siphon;
-use crate::race::medians;
 use crate::report::{Measures, Row, Table};
 use crate::tables::Bench;
 
@@ -24,21 +23,27 @@ pub fn compare(bench: &Bench, cases: &[Case]) -> usize {
 
 fn rows(bench: &Bench, case: &Case) -> Result<Vec<(String, Row)>> {
     let work = bench.inputs.work(case, Input::Usual)?;
-    let (mut our_logs, mut their_logs) = (Vec::new(), Vec::new());
+    let mut operations: Vec<(String, Vec<Row>)> = Vec::new();
     for round in 0..bench.rounds {
         let theirs = work.run(&bench.java, round).context("on HotSpot")?;
         let ours = Siphon::without_cache(&bench.siphon).run(&work, round)?;
         // The output names each operation, so all the lists of costs are in step.
         ours.product.agrees_with(&theirs.product)?;
-        our_logs.push(ours.stderr);
-        their_logs.push(theirs.stderr);
+        if round == 0 {
+            operations.extend(costs(&ours.stderr).map(|(name, _)| (name.into(), Vec::new())));
+        }
+        for ((_, rows), (ours, theirs)) in operations.iter_mut().zip(costs(&ours.stderr).zip(costs(&theirs.stderr))) {
+            rows.push(Row { siphon: ours.1, hotspot: theirs.1, note: case.name.into() });
+        }
     }
-    let median = |logs: &[String], index| {
-        medians(&logs.iter().filter_map(|log| Some(costs(log).nth(index)?.1)).collect::<Vec<_>>())
-    };
-    let row =
-        |index| Row { siphon: median(&our_logs, index), hotspot: median(&their_logs, index), note: case.name.into() };
-    Ok(costs(&our_logs[0]).enumerate().map(|(index, (name, _))| (name.into(), row(index))).collect())
+    Ok(operations.into_iter().map(|(name, rows)| (name, with_median_ratio(rows))).collect())
+}
+
+/// A virtual machine's cores drift nearer and further, so figures are comparable only within one round.
+fn with_median_ratio(mut rounds: Vec<Row>) -> Row {
+    let ratio = |row: &Row| row.siphon[0] / row.hotspot[0];
+    rounds.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+    rounds.swap_remove(rounds.len() / 2)
 }
 
 /// The name and figures of each operation in a suite's standard error.
@@ -54,4 +59,11 @@ fn costs(log: &str) -> impl Iterator<Item = (&str, [f64; 3])> {
 fn costs_are_picked_out_from_warnings() {
     let log = "WARNING: something\ncost heap-dump 2.5E7 2.0E7 3.0E7\ncost add 1.5 1.25 2.0\n";
     assert!(costs(log).eq([("heap-dump", [2.5e7, 2e7, 3e7]), ("add", [1.5, 1.25, 2.])]));
+}
+
+#[test]
+fn the_round_with_the_median_ratio_is_shown_whole() {
+    let round = |(ours, theirs)| Row { siphon: [ours; 3], hotspot: [theirs; 3], note: String::new() };
+    let shown = with_median_ratio([(9., 3.), (4., 8.), (10., 9.)].map(round).into());
+    assert_eq!((shown.siphon[0], shown.hotspot[0]), (10., 9.));
 }

@@ -54,7 +54,7 @@ fn drop_laggards(running: &mut Vec<usize>, costs: &[Vec<Cost>], margin: f64) {
     running.retain(|index| best(index) <= (lead * margin).max(SHORT_SECONDS));
 }
 
-pub fn medians(costs: &[Cost]) -> Cost {
+fn medians(costs: &[Cost]) -> Cost {
     std::array::from_fn(|measure| {
         let mut values: Vec<_> = costs.iter().map(|cost| cost[measure]).collect();
         values.sort_by(f64::total_cmp);

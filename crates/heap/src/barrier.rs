@@ -23,7 +23,7 @@ pub fn mark_card(slot_address: usize) {
 }
 
 /// Records that references were stored anywhere in `addresses`.
-#[inline]
+#[inline(always)]
 pub fn mark_cards(addresses: Range<usize>) {
     if !addresses.is_empty() {
         cards::covering(addresses).iter().for_each(dirty);

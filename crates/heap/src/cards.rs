@@ -19,7 +19,7 @@ pub fn table() -> &'static [AtomicU8; CARDS.end - CARDS.start] {
     unsafe { &*(CARDS.start as *const _) }
 }
 
-#[inline]
+#[inline(always)]
 pub fn covering(addresses: Range<usize>) -> &'static [AtomicU8] {
     &table()[addresses.start >> CARD_SHIFT..addresses.end.div_ceil(CARD_BYTES)]
 }

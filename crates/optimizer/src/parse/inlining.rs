@@ -4,12 +4,14 @@ use super::*;
 
 /// No larger than the call it replaces.
 const TRIVIAL_BYTES: u32 = 12;
-/// The same for the tests, filters and accessors that method handles are composed of.
-const TRIVIAL_BYTES_IN_HANDLE: u32 = 35;
+/// The same in a hot loop, and for the tests, filters and accessors that method handles are composed of.
+const SMALL_BYTES: u32 = 35;
 /// A method called less often than this is compiled only to spare the next process its linking.
 const RARE: u32 = 10;
 /// Frequencies are scaled so that no loop so far exceeds this, lest its rare paths use up the allowance.
 const MAX_FREQUENCY: f32 = 64.0;
+/// A call that is made this often is in a hot loop.
+const HOT: f32 = 32.0;
 const MAX_DEPTH: u32 = 12;
 /// Bounds the parser's own recursion, however many callees insist on being inlined.
 const MAX_FRAMES: usize = 64;
@@ -30,7 +32,7 @@ impl Allowance {
     /// For a call made `frequency` times in each run of the method being compiled.
     fn of(frequency: f32, thorough: bool) -> Allowance {
         let (bytes, budget, compiled_bytes) = match frequency * if thorough { 8.0 } else { 1.0 } {
-            32.0.. => (325, 5000, 3000),
+            HOT.. => (325, 5000, 3000),
             4.0.. => (325, 3000, 3000),
             1.5.. => (100, 1500, 1200),
             0.2.. => (35, 800, 400),
@@ -69,11 +71,11 @@ impl<P: Program> Parser<'_, P> {
             } else {
                 1.0
             };
-            let allowance =
-                Allowance::of(weight * frequency * (MAX_FREQUENCY / self.hottest).min(1.0), self.request.thorough);
+            let frequency = weight * frequency * (MAX_FREQUENCY / self.hottest).min(1.0);
+            let allowance = Allowance::of(frequency, self.request.thorough);
             let callers = self.graph.frames(self.frame.caller).map(|frame| frame.method).chain([self.frame.method]);
             let recursion = callers.filter(|&caller| caller == method).count();
-            let trivial_bytes = if self.frame.info.is_shared { TRIVIAL_BYTES_IN_HANDLE } else { TRIVIAL_BYTES };
+            let trivial_bytes = if self.frame.info.is_shared || frequency >= HOT { SMALL_BYTES } else { TRIVIAL_BYTES };
             let is_trivial = info.code_bytes <= trivial_bytes && size < HARD_BUDGET / 2;
             let is_affordable = info.code_bytes <= allowance.bytes && size < allowance.budget;
             if !(is_trivial || is_affordable)

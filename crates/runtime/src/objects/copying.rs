@@ -2,7 +2,7 @@
 
 use siphon_classfile::BasicType;
 use siphon_heap::barrier;
-use siphon_layout::object::decompress;
+use siphon_layout::object::{REFERENCE_BYTES, decompress};
 use siphon_method_area::Class;
 
 use crate::Raw;
@@ -36,6 +36,10 @@ pub fn copy_elements(source: Raw, from: i32, destination: Raw, to: i32, length: 
     match class.component().filter(|_| source.class() != class && !source.class().is_subtype_of(class)) {
         // SAFETY: both ranges lie within their arrays, which hold references.
         Some(component) => copied = unsafe { copy_instances(origin.cast(), start.cast(), length, component) },
+        // SAFETY: as below, and the elements are aligned. For one, the call of `memmove` costs more than the copy.
+        None if (length, 1 << shift) == (1, REFERENCE_BYTES) => unsafe {
+            start.cast::<u32>().write(origin.cast::<u32>().read())
+        },
         // SAFETY: both ranges lie within their arrays, and the destination can hold every element of the source.
         None => unsafe { std::ptr::copy(origin, start, length << shift) },
     }
